@@ -1,0 +1,1 @@
+"""Graphs, their splits, and where they come from."""

@@ -1,0 +1,185 @@
+"""The graph that every command and every model works on."""
+
+import hashlib
+import json
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeVar
+
+import torch
+from torch import Tensor
+
+from graphdis.data import arrays
+from graphdis.errors import InputError
+from graphdis.ops.sparse import SparseMatrix, gcn_normalized
+
+T = TypeVar("T")
+
+UNKNOWN = -1  # the label of a node that has none
+
+
+class Split(NamedTuple):
+    """Three disjoint boolean masks over the nodes."""
+
+    train: Tensor
+    val: Tensor
+    test: Tensor
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """An undirected graph with node features and labels. Build one with `from_arrays`.
+
+    A graph never changes: the `with_` methods return new ones, so nothing cached goes stale.
+    """
+
+    features: Tensor | SparseMatrix  # [nodes, features]; sparse where most values are zero
+    adjacency: SparseMatrix  # symmetric, with positive weights and no self-loops
+    y: Tensor  # [nodes]: an index into `classes`, or UNKNOWN
+    classes: tuple[str, ...]
+    split: Split  # all false if the graph has no split
+    split_name: str
+    name: str
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        x: Any,
+        edge_index: Any,
+        y: Any,
+        *,
+        edge_weight: Any = None,
+        classes: Sequence[str] | None = None,
+        train: Any = None,
+        val: Any = None,
+        test: Any = None,
+        split_name: str = "given",
+        name: str = "graph",
+    ) -> Self:
+        """Check and convert tensors, arrays or lists; `x` may be a scipy sparse matrix.
+
+        `edge_index` is [2, edges]. Direction, repeats, self-loops and edges of weight 0 are
+        dropped. `train`, `val` and `test` are masks or lists of nodes: give all three or none.
+        """
+        features = arrays.features(x)
+        nodes = features.shape[0]
+        labels, names = arrays.labels(y, nodes, classes)
+        parts = {"train": train, "val": val, "test": test}
+        split = Split(*(arrays.mask(key, part, nodes) for key, part in parts.items()))
+        if (torch.stack(split).sum(0) > 1).any():
+            raise InputError("train, val and test share nodes. Put each node in one at most.")
+        adjacency = arrays.adjacency(edge_index, edge_weight, nodes)
+        return cls(features, adjacency, labels, names, split, split_name, name)
+
+    @classmethod
+    def from_pyg(cls, data: Any) -> Self:
+        """Convert a `torch_geometric.data.Data`, with its masks and `edge_weight` if it has them."""
+        masks = {part: getattr(data, f"{part}_mask", None) for part in Split._fields}
+        return cls.from_arrays(data.x, data.edge_index, data.y, edge_weight=data.edge_weight, **masks)
+
+    def __repr__(self) -> str:
+        sizes = f"{self.nodes} nodes, {self.edges} edges, {self.features.shape[1]} features"
+        return f"Graph({self.name!r}: {sizes}, {len(self.classes)} classes)"
+
+    @property
+    def nodes(self) -> int:
+        return len(self.y)
+
+    @property
+    def edges(self) -> int:
+        """The number of distinct undirected pairs."""
+        return len(self.adjacency.values) // 2
+
+    @property
+    def train(self) -> Tensor:
+        return self.split.train
+
+    @property
+    def val(self) -> Tensor:
+        return self.split.val
+
+    @property
+    def test(self) -> Tensor:
+        return self.split.test
+
+    @cached_property
+    def x(self) -> Tensor:
+        """The features as a dense tensor. `features` is faster where they are sparse."""
+        return self.features.to_dense()
+
+    @cached_property
+    def edge_index(self) -> Tensor:
+        """[2, 2 x edges], each edge in both directions, as PyG's layers take it."""
+        return torch.stack([self.adjacency.rows, self.adjacency.columns])
+
+    @property
+    def edge_weight(self) -> Tensor:
+        return self.adjacency.values
+
+    @cached_property
+    def propagation(self) -> SparseMatrix:
+        """A GCN's matrix: the adjacency with self-loops, normalised symmetrically."""
+        return gcn_normalized(self.adjacency)
+
+    def derived(self, make: Callable[..., T], *args: Hashable) -> T:
+        """`make(self, *args)`, computed once for this graph."""
+        if (make, args) not in self._derived:
+            self._derived[make, args] = make(self, *args)
+        return self._derived[make, args]
+
+    def with_labels(self, y: Any) -> Self:
+        return replace(self, y=arrays.labels(y, self.nodes, self.classes)[0])
+
+    def with_edges(self, edge_index: Any, edge_weight: Any = None) -> Self:
+        return replace(self, adjacency=arrays.adjacency(edge_index, edge_weight, self.nodes))
+
+    def with_split(self, split: Split, name: str) -> Self:
+        """Nodes with no label are left out of every part."""
+        labelled = Split(*(part & (self.y != UNKNOWN) for part in split))
+        return replace(self, split=labelled, split_name=name)
+
+    def with_normalized_features(self) -> Self:
+        """Scale each node's features so that their absolute values sum to 1."""
+        x = self.features
+        if isinstance(x, SparseMatrix):
+            sums = x.with_values(x.values.abs()).row_sums()
+            return replace(self, features=x.with_values(x.values / sums[x.rows]))
+        return replace(self, features=torch.nn.functional.normalize(x, p=1, dim=1))
+
+    def for_model(self, device: torch.device) -> Self:
+        """What a model may see: no label but the training nodes', and no held-out set."""
+        train, nobody = self.train.to(device), torch.zeros_like(self.train, device=device)
+        return replace(
+            self,
+            features=self.features.to(device),
+            adjacency=self.adjacency.to(device),
+            y=self.y.to(device).where(train, UNKNOWN),
+            split=Split(train, nobody, nobody),
+        )
+
+    def tensors(self) -> dict[str, Tensor]:
+        """The whole content, but for names, with each edge once."""
+        once = self.adjacency.rows < self.adjacency.columns
+        x = self.features
+        if isinstance(x, SparseMatrix):
+            features = {
+                "x_offsets": x.pattern.offsets,
+                "x_columns": x.columns,
+                "x_values": x.values,
+                "x_shape": torch.tensor(x.shape),
+            }
+        else:
+            features = {"x": x}
+        edges = {"edge_index": self.edge_index[:, once], "edge_weight": self.edge_weight[once]}
+        return features | edges | {"y": self.y} | self.split._asdict()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A SHA-256 of the content. Stored runs hold it, so its definition is part of the format."""
+        digest = hashlib.sha256(json.dumps(self.classes).encode())
+        for key, tensor in sorted(self.tensors().items()):
+            digest.update(f"{key}{list(tensor.shape)}".encode())
+            digest.update(tensor.contiguous().numpy())
+        return digest.hexdigest()

@@ -1,0 +1,67 @@
+"""Reading and writing the files of stored graphs and runs."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from graphdis.errors import InputError
+
+
+@contextmanager
+def atomic(target: Path) -> Iterator[Path]:
+    """Yield a path to write a file or a flat folder to. It becomes `target` whole, or not at all.
+
+    The caller holds a lock on the parent folder.
+    """
+    draft = target.with_name(f".{target.name}.partial")
+    remove(draft)
+    try:
+        yield draft
+        for path in draft.iterdir() if draft.is_dir() else [draft]:
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        remove(draft)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    path.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Report any failure to make sense of a stored file as damage to that file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except Exception as error:
+        raise InputError(
+            f"{path} is damaged ({type(error).__name__}: {error}). Restore it, or make it again."
+        ) from error
+
+
+def check_format(path: Path, found: object, current: int) -> None:
+    if str(found) != str(current):
+        raise InputError(
+            f"{path} has format {found}, and this graphdis reads format {current}. "
+            "If a later version wrote it, upgrade graphdis."
+        )

@@ -1,0 +1,1 @@
+"""Graph operations: each has one plain definition, and a kernel where it pays."""

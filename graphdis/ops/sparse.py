@@ -1,0 +1,172 @@
+"""Sparse matrices in compressed rows, for features and graphs, on any device."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """Where a matrix has entries. Matrices that differ only in values share one."""
+
+    offsets: Tensor  # [rows + 1]
+    columns: Tensor  # [entries]
+    shape: tuple[int, int]
+
+    @cached_property
+    def counts(self) -> Tensor:
+        return self.offsets.diff()
+
+    @cached_property
+    def rows(self) -> Tensor:
+        return torch.repeat_interleave(self.counts, output_size=len(self.columns))
+
+    @cached_property
+    def keys(self) -> Tensor:
+        """Each entry's position in the flattened matrix."""
+        return self.rows * self.shape[1] + self.columns
+
+    def find(self, keys: Tensor) -> tuple[Tensor, Tensor]:
+        """Where each key is or would go, and whether it is there. Rows must be sorted."""
+        places = torch.searchsorted(self.keys, keys)
+        return places, F.pad(self.keys, (0, 1), value=-1)[places] == keys
+
+    @cached_property
+    def transposed(self) -> tuple["Pattern", Tensor]:
+        """The transposed pattern, and the order in which it takes the values."""
+        order = self.columns.argsort(stable=True)
+        height, width = self.shape
+        return Pattern(offsets_of(self.columns, width), self.rows[order], (width, height)), order
+
+    def times(self, values: Tensor, dense: Tensor) -> Tensor:
+        # A weighted embedding bag is this very product, and torch's fastest form of it.
+        return F.embedding_bag(
+            self.columns,
+            dense.detach().contiguous(),
+            self.offsets,
+            mode="sum",
+            per_sample_weights=values.detach().to(dense.dtype),
+            include_last_offset=True,
+        )
+
+
+def offsets_of(rows: Tensor, height: int) -> Tensor:
+    """Where each row starts, once entries in these rows are sorted by row."""
+    return F.pad(torch.bincount(rows, minlength=height).cumsum(0), (1, 0))
+
+
+@dataclass(frozen=True, eq=False)
+class SparseMatrix:
+    """`matrix @ dense` passes gradients to `dense` and to `values`. Treat it as immutable."""
+
+    pattern: Pattern
+    values: Tensor
+
+    @classmethod
+    def from_entries(
+        cls, rows: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int]
+    ) -> Self:
+        """Entries may come in any order. Of repeated ones, the largest stands."""
+        keys, places = torch.unique(rows * shape[1] + columns, return_inverse=True)
+        largest = values.new_zeros(len(keys))
+        largest = largest.scatter_reduce(0, places, values, "amax", include_self=False)
+        offsets = offsets_of(keys // shape[1], shape[0])
+        return cls(Pattern(offsets, keys % shape[1], shape), largest)
+
+    @classmethod
+    def from_dense(cls, dense: Tensor) -> Self:
+        rows, columns = dense.nonzero().T.contiguous()
+        height, width = dense.shape
+        return cls(Pattern(offsets_of(rows, height), columns, (height, width)), dense[rows, columns])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.pattern.shape
+
+    @property
+    def rows(self) -> Tensor:
+        return self.pattern.rows
+
+    @property
+    def columns(self) -> Tensor:
+        return self.pattern.columns
+
+    @property
+    def counts(self) -> Tensor:
+        """The number of entries in each row."""
+        return self.pattern.counts
+
+    def with_values(self, values: Tensor) -> Self:
+        return type(self)(self.pattern, values)
+
+    def at(self, rows: Tensor, columns: Tensor) -> Tensor:
+        """The values at these places, zero where there is no entry."""
+        places, present = self.pattern.find(rows * self.shape[1] + columns)
+        return F.pad(self.values, (0, 1))[places] * present
+
+    def with_entries(self, rows: Tensor, columns: Tensor, values: Tensor) -> Self:
+        """These entries, added or put in the place of present ones, without a sort of the rest."""
+        new = self.from_entries(rows, columns, values, self.shape)
+        places, present = self.pattern.find(new.pattern.keys)
+        added = (~present).long()
+        places = places + added.cumsum(0) - added
+        fresh = places[~present]
+        size = len(self.values) + len(fresh)
+        old = torch.ones(size, dtype=torch.bool, device=rows.device).index_fill(0, fresh, False)
+
+        def merged(mine: Tensor, theirs: Tensor) -> Tensor:
+            return mine.new_zeros(size).masked_scatter(old, mine).index_copy(0, places, theirs)
+
+        offsets = self.pattern.offsets + offsets_of(new.rows[~present], self.shape[0])
+        pattern = Pattern(offsets, merged(self.columns, new.columns), self.shape)
+        return type(self)(pattern, merged(self.values, new.values))
+
+    def row_sums(self) -> Tensor:
+        return self.values.new_zeros(self.shape[0]).index_add(0, self.rows, self.values)
+
+    def to(self, device: torch.device) -> Self:
+        pattern = Pattern(self.pattern.offsets.to(device), self.columns.to(device), self.shape)
+        return type(self)(pattern, self.values.to(device))
+
+    def to_dense(self) -> Tensor:
+        return self.values.new_zeros(self.shape).index_put_((self.rows, self.columns), self.values)
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        return _Product.apply(self.pattern, self.values, dense)
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
+        ctx.pattern = pattern
+        ctx.save_for_backward(values, dense)
+        return pattern.times(values, dense)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
+        values, dense = ctx.saved_tensors
+        by_values = by_dense = None
+        if ctx.needs_input_grad[1]:
+            by_values = (grad[ctx.pattern.rows] * dense[ctx.pattern.columns]).sum(1)
+        if ctx.needs_input_grad[2]:
+            transposed, order = ctx.pattern.transposed
+            by_dense = _Product.apply(transposed, values.index_select(0, order), grad)
+        return None, by_values, by_dense
+
+
+def symmetric(rows: Tensor, columns: Tensor, weights: Tensor, nodes: int) -> SparseMatrix:
+    """The undirected graph of these edges. A pair listed more than once keeps its largest weight."""
+    both = torch.cat([rows, columns]), torch.cat([columns, rows])
+    return SparseMatrix.from_entries(*both, weights.repeat(2), (nodes, nodes))
+
+
+def gcn_normalized(adjacency: SparseMatrix) -> SparseMatrix:
+    """D^(-1/2) (A + I) D^(-1/2), with D the degrees of A + I."""
+    loops = torch.arange(adjacency.shape[0], device=adjacency.values.device)
+    looped = adjacency.with_entries(loops, loops, adjacency.values.new_ones(len(loops)))
+    scale = looped.row_sums().rsqrt()
+    return looped.with_values(scale[looped.rows] * looped.values * scale[looped.columns])

@@ -1,0 +1,125 @@
+"""What a model is. Seeds, devices, validation, stopping and saving belong to the runner."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Self, TypeVar, get_args
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from graphdis import options
+from graphdis.data.graph import Graph
+from graphdis.ops.sparse import SparseMatrix
+from graphdis.options import option
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The sizes that a model is built for."""
+
+    nodes: int
+    features: int
+    classes: int
+
+    @classmethod
+    def of(cls, graph: Graph) -> Self:
+        return cls(graph.nodes, graph.features.shape[1], len(graph.classes))
+
+
+@dataclass(frozen=True)
+class Output:
+    scores: Tensor  # [nodes, classes], before the softmax
+    embeddings: Tensor | None = None  # [nodes, width]
+    components: Tensor | None = None  # [nodes, components, width]
+    edges: SparseMatrix | None = None  # the graph that the model used, if not the given one
+
+
+@dataclass(frozen=True, kw_only=True)
+class GradientOptions(options.Options):
+    lr: float = option(0.01, "Adam's learning rate.", gt=0, search=(1e-3, 1e-1))
+    weight_decay: float = option(5e-4, "Adam's L2 penalty.", ge=0, search=(1e-5, 1e-1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SupervisedOptions(GradientOptions):
+    hidden: int = option(64, "Width of a hidden layer.", ge=1, le=16384, search=(16, 256))
+    dropout: float = option(0.5, "Dropout rate.", ge=0, lt=1, search=(0, 0.9))
+
+
+Opt = TypeVar("Opt", bound=options.Options)
+GradientOpt = TypeVar("GradientOpt", bound=GradientOptions)
+
+
+class Model(nn.Module, ABC, Generic[Opt]):
+    """Subclass `Model[MyOptions]`. The graph that a model gets holds training labels only.
+
+    All that a model learns must be in its parameters and buffers, and all its randomness must
+    come from torch's generator.
+    """
+
+    Options: ClassVar[type[options.Options]] = options.Options
+    defaults: ClassVar[Mapping[str, Any]] = {}  # of other sections, as in {"train.epochs": 100}
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        for base in vars(cls).get("__orig_bases__", ()):
+            for argument in get_args(base):
+                if isinstance(argument, type) and issubclass(argument, options.Options):
+                    cls.Options = argument
+
+    def __init__(self, opt: Opt, shape: Shape) -> None:
+        super().__init__()
+        self.opt = opt
+        self.build(opt, shape)
+
+    @abstractmethod
+    def build(self, opt: Opt, shape: Shape) -> None:
+        """Create the layers."""
+
+    @abstractmethod
+    def forward(self, graph: Graph) -> Output:
+        """Score every node. In evaluation mode the same graph must give the same output."""
+
+    @abstractmethod
+    def fit(self, graph: Graph) -> Iterator[float]:
+        """Train, yielding the loss after each epoch, until the runner stops asking."""
+
+    def scores(self, graph: Graph, nodes: Tensor) -> Tensor:
+        """The scores of these nodes. Override it if a few nodes cost less than all."""
+        return self(graph).scores.index_select(0, nodes)
+
+    def improved(self, graph: Graph) -> None:
+        """Called in evaluation mode after an epoch that is the best yet, once its state is kept."""
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        """Load a state whose buffers may have other sizes than today's."""
+        for name, buffer in self.named_buffers():
+            if name in state:
+                owner, _, attribute = name.rpartition(".")
+                setattr(self.get_submodule(owner), attribute, buffer.new_empty(state[name].shape))
+        self.load_state_dict(state)
+
+
+class Supervised(Model[GradientOpt]):
+    """A model that Adam trains on one loss: by default, cross-entropy on the training nodes."""
+
+    Options: ClassVar[type[options.Options]] = SupervisedOptions
+
+    def loss(self, graph: Graph) -> Tensor:
+        nodes = graph.train.nonzero().flatten()
+        return F.cross_entropy(self.scores(graph, nodes), graph.y[nodes])
+
+    def optimizer(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
+        opt = self.opt
+        return torch.optim.Adam(parameters, opt.lr, weight_decay=opt.weight_decay, fused=True)
+
+    def fit(self, graph: Graph) -> Iterator[float]:
+        optimizer = self.optimizer(self.parameters())
+        while True:
+            optimizer.zero_grad()
+            loss = self.loss(graph)
+            loss.backward()
+            optimizer.step()
+            yield loss.item()
