@@ -65,3 +65,13 @@ def check_format(path: Path, found: object, current: int) -> None:
             f"{path} has format {found}, and this graphdis reads format {current}. "
             "If a later version wrote it, upgrade graphdis."
         )
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {path}: {error.strerror or error}. Mend that, or use another --out."
+        ) from error

@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from functools import cache, cached_property
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from functools import cached_property
+from inspect import get_annotations
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from graphdis.errors import InputError
 
 T = TypeVar("T")
 
-_SIGNS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}
+_WORDS = {bool: "true | false", int: "integer", float: "number", str: "text", NoneType: "null"}
+_SIGNS = {"gt": "above", "ge": "from", "lt": "to under", "le": "to"}
 
 
 def option(
@@ -29,6 +32,12 @@ def option(
     return field(default=default, metadata={"help": help, "bounds": bounds, "search": search})
 
 
+def _in_words(kind: Any) -> str:
+    if get_origin(kind) in (Literal, Union, UnionType):
+        return " | ".join(map(_in_words, get_args(kind)))
+    return _WORDS.get(kind, str(kind))
+
+
 @dataclass(frozen=True)
 class Spec:
     """All that is declared about one option."""
@@ -42,24 +51,24 @@ class Spec:
     @property
     def accepts(self) -> str:
         """The allowed values, in words."""
-        if get_origin(self.type) is Literal:
-            return " | ".join(map(str, get_args(self.type)))
-        names = {bool: "true | false", int: "integer", float: "number", str: "text"}
-        limits = ", ".join(f"{_SIGNS[kind]} {limit}" for kind, limit in self.bounds.items())
-        return f"{names.get(self.type, self.type)} {limits}".strip()
+        limits = " ".join(f"{_SIGNS[kind]} {limit:,}" for kind, limit in self.bounds.items())
+        return f"{_in_words(self.type)} {limits}".strip()
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
-        finite: dict[str, Any] = {"allow_inf_nan": False} if self.type is float else {}
-        return TypeAdapter(Annotated[self.type, Field(**self.bounds, **finite)])
+        config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
+        bounded: Any = Annotated[self.type, Field(**self.bounds)]
+        return TypeAdapter(bounded, config=config)
 
     def convert(self, key: str, value: Any) -> Any:
         """The value in its declared type. Text converts, so "5e-4" is a number."""
         problem = InputError(f"{key} cannot be {value!r}. It takes: {self.accepts}.")
         if isinstance(value, bool) and self.type in (int, float):
             raise problem
+        if NoneType in get_args(self.type) and value in ("null", "none", "None", "~", ""):
+            return None
         try:
-            return self._adapter.validate_python(str(value) if self.type is str else value)
+            return self._adapter.validate_python(value)
         except ValidationError:
             raise problem from None
 
@@ -73,12 +82,13 @@ class Options:
             object.__setattr__(self, name, spec.convert(name, getattr(self, name)))
 
 
-@cache
 def specs(options: type[Options]) -> dict[str, Spec]:
     """A class's options. One that only restates a default keeps its inherited help and bounds."""
     declared: dict[str, Mapping[str, Any]] = {}
     for base in reversed(options.__mro__[:-1]):
         if issubclass(base, Options):
+            if set(get_annotations(base)) - set(vars(base).get("__dataclass_fields__", ())):
+                raise InputError(f"Put @dataclass(frozen=True, kw_only=True) on {base.__name__}.")
             declared |= {f.name: f.metadata for f in fields(base) if f.metadata}
     hints = get_type_hints(options)
     return {

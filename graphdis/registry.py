@@ -34,7 +34,9 @@ class Entry:
         try:
             model = self.model or EntryPoint(self.name, self.target, GROUP).load()
         except (ImportError, AttributeError) as error:
-            raise InputError(f"Model {self.name!r} of {self.origin} fails to load: {error}") from error
+            raise InputError(
+                f"Model {self.name!r} of {self.origin} fails to load: {error}"
+            ) from error
         if not _is_model(model):
             raise InputError(
                 f"{self.target} of {self.origin} is not a model. "
@@ -52,8 +54,8 @@ def _installed() -> list[Entry]:
     found = [Entry(name, f"graphdis.plugins.{to}", text, "built-in") for name, to, text in built_in]
     for point in entry_points(group=GROUP):
         assert point.dist is not None
-        summary = point.dist.metadata.get("Summary", "")
-        found.append(Entry(point.name.lower(), point.value, summary, point.dist.name))
+        summary = point.dist.metadata.json.get("summary", "")
+        found.append(Entry(point.name.lower(), point.value, str(summary), point.dist.name))
     return found
 
 
@@ -85,7 +87,7 @@ def add(model: type, *, origin: str | None = None, source: bytes | None = None) 
     for other in entries():
         if other.name == name and other.target != target:
             raise InputError(
-                f"{entry.origin} defines a model {name!r}, and that name is taken ({other.origin}). "
+                f"{entry.origin} defines {name!r}, and that name is taken ({other.origin}). "
                 f'Give class {model.__name__} an attribute such as name = "my-{name}".'
             )
         if other.name == name and other.model is None:
@@ -106,7 +108,9 @@ def add_file(path: Path) -> list[Entry]:
     try:
         exec(compile(source, str(path), "exec"), vars(module))
     except Exception as error:
-        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+        lines = [
+            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
+        ]
         place = f"{path}, line {lines[-1]}" if lines else path
         raise InputError(f"{place}: {type(error).__name__}: {error}") from error
     public = [value for key, value in vars(module).items() if not key.startswith("_")]

@@ -66,7 +66,7 @@ def labels(y: Any, nodes: int, classes: Sequence[str] | None) -> tuple[Tensor, t
     limit = nodes if classes is None else len(classes)
     if len(wrong := y[(y < -1) | (y >= limit)]):
         raise InputError(
-            f"y holds {int(wrong[0])}. Number the classes from 0, below {limit}, and use -1 for none."
+            f"y holds {int(wrong[0])}. Number the classes from 0 to {limit - 1}; -1 is no label."
         )
     return y.flatten(), tuple(map(str, range(int(y.max()) + 1) if classes is None else classes))
 
@@ -88,7 +88,9 @@ def mask(name: str, part: Any, nodes: int) -> Tensor:
 def _tensor(name: str, value: Any, dtype: torch.dtype | None) -> Tensor:
     """A copy on the CPU, so that later changes to the caller's array cannot reach the graph."""
     try:
-        tensor = value.detach().cpu() if isinstance(value, Tensor) else torch.tensor(np.array(value))
+        tensor = (
+            value.detach().cpu() if isinstance(value, Tensor) else torch.tensor(np.array(value))
+        )
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be an array of numbers.") from error
     converted = tensor.to(dtype=dtype, copy=True)

@@ -38,10 +38,19 @@ def _planetoid(name: str, summary: str, sizes: tuple[int, int, int, int]) -> Dat
 DATASETS = {
     dataset.name: dataset
     for dataset in (
-        Dataset("demo", "People linked by four hidden factors", 1500, 0, 400, 5, "public", "demo:read"),
-        _planetoid("cora", "Citations in machine learning", (2708, 5278, 1433, 7)),
-        _planetoid("citeseer", "Citations in computer science", (3327, 4552, 3703, 6)),
-        _planetoid("pubmed", "Citations in diabetes research", (19717, 44324, 500, 3)),
+        Dataset(
+            "demo",
+            "People",
+            1500,
+            5198,
+            400,
+            5,
+            "public",
+            "demo:read",
+        ),
+        _planetoid("cora", "ML papers", (2708, 5278, 1433, 7)),
+        _planetoid("citeseer", "CS papers", (3327, 4552, 3703, 6)),
+        _planetoid("pubmed", "Medical papers", (19717, 44324, 500, 3)),
     )
 }
 
@@ -56,5 +65,7 @@ def load(data: str | PathLike[str]) -> "Graph":
     if dataset := named(data):
         return dataset.load()
     if not Path(data).exists():
-        raise InputError(f"There is no dataset or folder {str(data)!r}. {suggest(str(data), DATASETS)}")
+        raise InputError(
+            f"There is no dataset or folder {str(data)!r}. {suggest(str(data), DATASETS)}"
+        )
     return resolve_name("graphdis.data.folder:read")(Path(data))

@@ -106,7 +106,9 @@ class Source:
         except OSError as error:
             cause = str(error)
         except ValueError:  # pooch has checked the download and thrown it away
-            cause = "it arrived corrupt, with a wrong checksum, as a truncated file or an HTML page has"
+            cause = (
+                "it arrived corrupt, with a wrong checksum, as a truncated file or an HTML page has"
+            )
         else:
             return
         raise InputError(

@@ -1,6 +1,7 @@
 """The graph folder: graph.json for names, graph.safetensors for arrays."""
 
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 import scipy.sparse
@@ -32,10 +33,12 @@ def read(folder: Path) -> Graph:
         files.check_format(path, about["format"], FORMAT)
         names = {"name": about["name"], "classes": about["classes"], "split_name": about["split"]}
     with files.reading(path := folder / "graph.safetensors"):
-        tensors = safetensors.torch.load(path.read_bytes())
+        tensors: dict[str, Any] = safetensors.torch.load(path.read_bytes())
         if "x" in tensors:
             x = tensors.pop("x")
         else:
-            parts = tuple(tensors.pop(f"x_{key}").numpy() for key in ("values", "columns", "offsets"))
+            parts = tuple(
+                tensors.pop(f"x_{key}").numpy() for key in ("values", "columns", "offsets")
+            )
             x = scipy.sparse.csr_array(parts, tensors.pop("x_shape").tolist())
         return Graph.from_arrays(x, **tensors, **names)

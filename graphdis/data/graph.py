@@ -75,9 +75,11 @@ class Graph:
 
     @classmethod
     def from_pyg(cls, data: Any) -> Self:
-        """Convert a `torch_geometric.data.Data`, with its masks and `edge_weight` if it has them."""
-        masks = {part: getattr(data, f"{part}_mask", None) for part in Split._fields}
-        return cls.from_arrays(data.x, data.edge_index, data.y, edge_weight=data.edge_weight, **masks)
+        """Convert a `torch_geometric.data.Data`, with any masks and `edge_weight` it has."""
+        masks: dict[str, Any] = {p: getattr(data, f"{p}_mask", None) for p in Split._fields}
+        return cls.from_arrays(
+            data.x, data.edge_index, data.y, edge_weight=data.edge_weight, **masks
+        )
 
     def __repr__(self) -> str:
         sizes = f"{self.nodes} nodes, {self.edges} edges, {self.features.shape[1]} features"
@@ -177,9 +179,9 @@ class Graph:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A SHA-256 of the content. Stored runs hold it, so its definition is part of the format."""
+        """A SHA-256 of the content. Stored runs hold it, so it is part of their format."""
         digest = hashlib.sha256(json.dumps(self.classes).encode())
         for key, tensor in sorted(self.tensors().items()):
             digest.update(f"{key}{list(tensor.shape)}".encode())
-            digest.update(tensor.contiguous().numpy())
+            digest.update(tensor.contiguous().numpy().data)
         return digest.hexdigest()

@@ -35,7 +35,10 @@ def read(dataset: Dataset) -> Graph:
     files = {name.removeprefix(prefix): data for name, data in dataset.source.read().items()}
     test = np.array(files.pop("test.index").split(), dtype=np.int64)
     with warnings.catch_warnings(action="ignore"):  # numpy's, about the pickles' age
-        part = {key: _Unpickler(io.BytesIO(data), encoding="latin1").load() for key, data in files.items()}
+        part = {
+            key: _Unpickler(io.BytesIO(data), encoding="latin1").load()
+            for key, data in files.items()
+        }
 
     # The files hold the test nodes' rows last. Citeseer has no row at all for 15 nodes.
     owners = np.concatenate([np.arange(len(part["ally"])), test])

@@ -53,7 +53,9 @@ def apply(graph: Graph, name: str, seed: int) -> Graph:
                 f"Label more nodes, or choose another split, such as {DEFAULT_SHARE}."
             )
     if len(graph.y[graph.train].unique()) < 2:
-        raise InputError(f"The training nodes of {graph.name} are all of one class; two are needed.")
+        raise InputError(
+            f"The training nodes of {graph.name} are all of one class; two are needed."
+        )
     return graph
 
 

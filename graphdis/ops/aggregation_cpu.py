@@ -13,13 +13,13 @@ from torch.autograd.function import once_differentiable
 
 from graphdis.ops import aggregation_kernel as kernel
 from graphdis.ops import jit
-from graphdis.ops.aggregation_kernel import Gradients, Layer, Tape
+from graphdis.ops.aggregation_kernel import Layer, Tape
 from graphdis.ops.packing import pack, unpack
 from graphdis.ops.routing import Routing
 from graphdis.ops.simd import Layout, floats
 from graphdis.ops.sparse import SparseMatrix
 
-BLOCK_BYTES = 1 << 21  # gradient shares that a thread holds before they are added up
+MOST_SHARES = 16  # each thread of the backward pass holds a copy of the nodes, so cap their number
 
 
 class Aggregate(torch.autograd.Function):
@@ -54,25 +54,15 @@ class Aggregate(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         layout, layers, wanted, dtype = ctx.state
         c = ctx.saved_tensors[0].numpy().view(dtype)[..., 0]
-        nodes, threads = c.shape[1], jit.threads()
+        nodes, threads = c.shape[1], min(jit.threads(), MOST_SHARES)
         tapes = _tapes(layout, layers[1], threads)
-        block = max(1, BLOCK_BYTES // c.itemsize) * threads
-        shares = layout.nodes(min(block, len(layers[1].nodes) + nodes) + tapes.pull.shape[1] + 1)
-        by_out, by_c = layout.nodes(2, nodes)
-        pack(grad, by_out, wanted)
-        by_mix = np.zeros(2)
+        by_c, shares = layout.nodes(nodes), layout.nodes(threads, nodes)
+        by_mix = np.zeros((threads, 2))
+        pack(grad, by_c, wanted)
         for i, layer in reversed(list(enumerate(layers))):
-            floats(by_c).fill(0)
-            offsets = layer.offsets
-            grads = Gradients(by_out, shares, np.empty((len(offsets) - 1, 2), np.float32))
-            blocks = -(-offsets[-1] // block)
-            bounds = _even_parts(layer, blocks * threads)
-            for start in range(0, blocks * threads, threads):
-                kernel.backward(c[i], by_c, grads, layer, tapes, bounds[start : start + threads + 1])
-            by_mix += grads.mix.sum(0, dtype=np.float64)
-            by_out, by_c = by_c, by_out
-        by_alpha, by_beta = torch.from_numpy(by_mix).float()
-        return unpack(by_out, np.arange(nodes), layout), by_alpha, by_beta, *[None] * 5
+            kernel.backward(c[i], by_c, shares, by_mix, layer, tapes, _even_parts(layer, threads))
+        by_alpha, by_beta = torch.from_numpy(by_mix.sum(0)).float()
+        return unpack(by_c, np.arange(nodes), layout), by_alpha, by_beta, *[None] * 5
 
 
 def _plan(
@@ -85,21 +75,30 @@ def _plan(
     dropout: float,
 ) -> list[Layer]:
     """The layers to run. The first has no rounds: it only turns x into the first c."""
-    *arrays, within = _reach(
+    order, offsets, nodes, weights, within = _reach(
         neighbours.pattern.offsets.numpy(),
         neighbours.columns.contiguous().numpy(),
         neighbours.values.detach().float().contiguous().numpy(),
         wanted,
         depth,
     )
-    order, offsets, nodes, weights = arrays
-    mix = np.float32(alpha), np.float32(beta)
-    alone = np.arange(len(order) + 1), order, weights
-    layers = [Layer(*alone, *routing._replace(iterations=0), *mix, True, np.float32(0), 0)]
+    usual = Layer(
+        offsets,
+        nodes,
+        weights,
+        **routing._asdict(),
+        alpha=np.float32(alpha),
+        beta=np.float32(beta),
+        feeds_next=True,
+        dropout=np.float32(0),
+        seed=0,
+    )
+    layers = [usual._replace(offsets=np.arange(len(order) + 1), nodes=order, iterations=0)]
     for hops in reversed(range(depth)):
-        visits = offsets[: within[hops] + 1], nodes, weights
-        seed = int(torch.randint(2**31, ())) if dropout and hops else 0
-        layers.append(Layer(*visits, *routing, *mix, hops > 0, np.float32(dropout), seed))
+        layer = usual._replace(offsets=offsets[: within[hops] + 1], feeds_next=hops > 0)
+        if dropout and layer.feeds_next:
+            layer = layer._replace(dropout=np.float32(dropout), seed=int(torch.randint(2**31, ())))
+        layers.append(layer)
     return layers
 
 
@@ -109,7 +108,8 @@ def _reach(
 ) -> tuple[np.ndarray, ...]:
     """Search breadth first from the wanted nodes.
 
-    Returns the nodes in that order, their visits as `Layer` lists them, and how many lie within 0, 1, ... hops.
+    Returns the nodes in that order; their offsets, nodes and weights as `Layer` takes them; and
+    how many lie within 0, 1, ... hops.
     """
     count = len(starts) - 1
     order, seen = np.empty(count, np.uint32), np.zeros(count, np.bool_)
@@ -140,16 +140,14 @@ def _reach(
 
 def _even_parts(layer: Layer, parts: int) -> np.ndarray:
     """Bounds that cut the visits into parts of about equal work."""
-    return layer.offsets.searchsorted(np.arange(parts + 1) * layer.offsets[-1] // max(parts, 1))
+    return layer.offsets.searchsorted(np.arange(parts + 1) * layer.offsets[-1] // parts)
 
 
 def _tapes(layout: Layout, widest: Layer, threads: int) -> Tape:
     rounds = widest.iterations
     degree = int(np.diff(widest.offsets).max(initial=1)) - 1
-    page = 64  # spare entries, which keep one thread's tape off the next one's cache lines
-    return Tape(
-        *layout.nodes(2, threads, rounds + 8),
-        *layout.scalars(2, threads, rounds + page),
-        *layout.scalars(2, threads, rounds * degree + page),
-        layout.scalars(threads, degree + page),
-    )
+    spare = 64  # entries that keep one thread's tape off the next one's cache lines
+    h, grad = layout.nodes(2, threads, rounds + spare)
+    scale, per_total = layout.scalars(2, threads, rounds + spare)
+    e, p = layout.scalars(2, threads, rounds * degree + spare)
+    return Tape(h, grad, scale, per_total, e, p, pull=layout.scalars(threads, degree + spare))

@@ -2,7 +2,7 @@
 
 All rounds of a node read only its own and its neighbours' c, so they run in one visit, in cache.
 The backward pass needs nothing but the layer's c: it repeats a node's rounds, then undoes them.
-Every sum is taken in an order that does not depend on the number of threads.
+No two threads write to one place, so a given number of threads always gives the same result.
 """
 
 from typing import NamedTuple
@@ -151,7 +151,10 @@ def _undo_rounds(
         for j in range(degree):
             at = np.uint64(start + j)
             pull, p = load(tape.pull, j), load(tape.p, t * degree + j)
-            alpha_q, beta_p = load(tape.e, t * degree + j) * per_total, p * (layer.beta * weights[at])
+            alpha_q, beta_p = (
+                load(tape.e, t * degree + j) * per_total,
+                p * (layer.beta * weights[at]),
+            )
             by_beta += p * pull * weights[at]
             by_s = alpha_q * (pull - mean_pull) + beta_p * (pull - over_components(p * pull))
             if t == 0 and layer.uniform_start:
@@ -164,17 +167,24 @@ def _undo_rounds(
 
 
 @jit.inline
-def _look_ahead(c: np.ndarray, layer: Layer, visit: int) -> None:
-    start, stop = layer.offsets[visit + 1], layer.offsets[min(visit + 2, len(layer.offsets) - 1)]
-    for at in range(start, min(stop, start + 16)):
-        prefetch(c, layer.nodes[at])
+def _look_ahead(array: np.ndarray, layer: Layer, visit: int) -> None:
+    """Start to fetch the first few nodes of a visit, which may be one past the last."""
+    start, stop = layer.offsets[visit], layer.offsets[min(visit + 1, len(layer.offsets) - 1)]
+    for at in range(start, min(stop, start + 21)):
+        prefetch(array, layer.nodes[at])
 
 
 @jit.inline
 def _row(tapes: Tape, thread: int) -> Tape:
     h, grad, scale, per_total, e, p, pull = tapes
     return Tape(
-        h[thread], grad[thread], scale[thread], per_total[thread], e[thread], p[thread], pull[thread]
+        h[thread],
+        grad[thread],
+        scale[thread],
+        per_total[thread],
+        e[thread],
+        p[thread],
+        pull[thread],
     )
 
 
@@ -185,7 +195,7 @@ def _forward_some(
     tape = _row(tapes, thread)
     for visit in range(start, stop):
         u = layer.nodes[layer.offsets[visit]]
-        _look_ahead(c, layer, visit)
+        _look_ahead(c, layer, visit + 1)
         h = _rounds(c, visit, layer, tape)
         if layer.feeds_next:
             h = _activated(h, c, u, layer)
@@ -200,63 +210,70 @@ def forward(c: np.ndarray, out: np.ndarray, layer: Layer, tapes: Tape, bounds: n
         _forward_some(c, out, layer, tapes, np.int64(i), bounds[i], bounds[i + 1])
 
 
-class Gradients(NamedTuple):
-    out: np.ndarray  # [node]: given
-    shares: np.ndarray  # [entry of Layer.nodes, from the block's first]: what a visit owes it
-    mix: np.ndarray  # [visit, 2]: of alpha and beta
-
-
 @jit.helper
 def _backward_some(
     c: np.ndarray,
-    grads: Gradients,
+    by_out: np.ndarray,
+    by_c: np.ndarray,
     layer: Layer,
     tapes: Tape,
     thread: int,
-    bounds: np.ndarray,
-) -> None:
-    tape, offsets = _row(tapes, thread), layer.offsets
-    for visit in range(bounds[thread], bounds[thread + 1]):
-        u = layer.nodes[offsets[visit]]
-        _look_ahead(c, layer, visit)
+    start: int,
+    stop: int,
+) -> tuple[float, float]:
+    tape, total_alpha, total_beta = _row(tapes, thread), 0.0, 0.0
+    for u in range(len(by_c)):
+        store(by_c, u, 0.0)
+    for visit in range(start, stop):
+        at = layer.offsets[visit]
+        u, degree = layer.nodes[at], layer.offsets[visit + 1] - at - 1
+        _look_ahead(c, layer, visit + 1)
+        _look_ahead(by_c, layer, visit)
+        prefetch(by_out, u)
         h = _rounds(c, visit, layer, tape)
-        grad = load(grads.out, u)
+        grad = load(by_out, u)
         if layer.feeds_next:
             x = _activated(h, c, u, layer)
             scale = _per_length(x)
             grad = where_above(x, 0.0, _through_unit(grad, x * scale, scale))
         grad, by_alpha, by_beta = _undo_rounds(c, h, grad, visit, layer, tape)
-        grads.mix[visit, 0], grads.mix[visit, 1] = by_alpha, by_beta
+        total_alpha, total_beta = total_alpha + by_alpha, total_beta + by_beta
         if layer.input_residual:
             for t in range(layer.iterations):
                 grad += load(tape.grad, t)
-        own = offsets[visit] - offsets[bounds[0]]
-        store(grads.shares, own, grad)
-        degree = offsets[visit + 1] - offsets[visit] - 1
+        store(by_c, u, load(by_c, u) + grad)
         for j in range(degree):
             grad = full(c, 0.0)
             for t in range(layer.iterations):
                 grad += load(tape.e, t * degree + j) * load(tape.grad, t)
                 grad += load(tape.p, t * degree + j) * load(tape.h, t)
-            store(grads.shares, own + 1 + j, grad)
+            v = layer.nodes[at + 1 + j]
+            store(by_c, v, load(by_c, v) + grad)
+    return total_alpha, total_beta
 
 
 @jit.kernel(parallel=True)
 def backward(
     c: np.ndarray,
-    by_c: np.ndarray,
-    grads: Gradients,
+    grad: np.ndarray,
+    shares: np.ndarray,
+    by_mix: np.ndarray,
     layer: Layer,
     tapes: Tape,
     bounds: np.ndarray,
 ) -> None:
-    """Add one block of visits' gradients to `by_c`, the threads sharing it as in `forward`."""
-    threads = len(bounds) - 1
-    for i in prange(threads):
-        _backward_some(c, grads, layer, tapes, np.int64(i), bounds)
-    nodes = layer.nodes[layer.offsets[bounds[0]] : layer.offsets[bounds[-1]]]
-    shares = grads.shares
-    for i in prange(threads):  # each node has one owner, who adds its shares in the visits' order
-        for at in range(len(nodes)):
-            if nodes[at] % np.uint32(threads) == i:
-                store(by_c, nodes[at], load(by_c, nodes[at]) + load(shares, at))
+    """Turn `grad` from the gradient of the layer's output into that of c.
+
+    Thread i gathers its part in shares[i], and adds its part of alpha's and beta's to by_mix[i].
+    """
+    for i in prange(len(shares)):
+        by_alpha, by_beta = _backward_some(
+            c, grad, shares[i], layer, tapes, np.int64(i), bounds[i], bounds[i + 1]
+        )
+        by_mix[i, 0] += by_alpha
+        by_mix[i, 1] += by_beta
+    for u in prange(len(grad)):
+        total = load(shares, u)
+        for part in range(1, len(shares)):
+            total += load(shares, part * len(grad) + u)
+        store(grad, u, total)

@@ -37,8 +37,12 @@ class NeighbourSampler:
         device = self._rows.device if generator is None else generator.device
         luck = torch.rand(len(self._rows), generator=generator, device=device)
         clocks = -luck.to(self._rows.device).log() / self._weights
-        order = (self._rows << 32 | clocks.view(torch.int32)).argsort()  # positive floats sort as ints
-        columns = self._first.columns.index_copy(0, self._slots, self._columns[order[self._winners]])
+        order = (
+            self._rows << 32 | clocks.view(torch.int32)
+        ).argsort()  # positive floats sort as ints
+        columns = self._first.columns.index_copy(
+            0, self._slots, self._columns[order[self._winners]]
+        )
         pattern = Pattern(self._first.pattern.offsets, columns, self._first.shape)
         return SparseMatrix(pattern, self._first.values)
 

@@ -125,7 +125,9 @@ def _lanewise(emit: Callable[..., Any], *given: Any) -> Any:
     result = max((t for t in given if isinstance(t, Vector)), key=lambda t: t.registers)
 
     def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        columns = [_split(context, builder, *pair, result) for pair in zip(args, given, strict=True)]
+        columns = [
+            _split(context, builder, *pair, result) for pair in zip(args, given, strict=True)
+        ]
         return cgutils.pack_array(builder, [emit(builder, *r) for r in zip(*columns, strict=True)])
 
     return result(*given), codegen

@@ -81,7 +81,9 @@ class SparseMatrix:
     def from_dense(cls, dense: Tensor) -> Self:
         rows, columns = dense.nonzero().T.contiguous()
         height, width = dense.shape
-        return cls(Pattern(offsets_of(rows, height), columns, (height, width)), dense[rows, columns])
+        return cls(
+            Pattern(offsets_of(rows, height), columns, (height, width)), dense[rows, columns]
+        )
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -159,7 +161,7 @@ class _Product(torch.autograd.Function):
 
 
 def symmetric(rows: Tensor, columns: Tensor, weights: Tensor, nodes: int) -> SparseMatrix:
-    """The undirected graph of these edges. A pair listed more than once keeps its largest weight."""
+    """The undirected graph of these edges. A repeated pair keeps its largest weight."""
     both = torch.cat([rows, columns]), torch.cat([columns, rows])
     return SparseMatrix.from_entries(*both, weights.repeat(2), (nodes, nodes))
 

@@ -33,9 +33,11 @@ class Adversary(nn.Module):
         if opt.adversarial_loss:
             for_model, for_discriminator = self._objective(*source)
             if opt.objective == "wgan-gp":
-                for_discriminator = for_discriminator + opt.gradient_penalty * self.penalty(real, fake)
+                for_discriminator = for_discriminator + opt.gradient_penalty * self.penalty(
+                    real, fake
+                )
         if opt.component_loss:
-            # [real or fake, nodes, true k, named k]; torch's softmax is slow along a short last axis
+            # The named k moves to the front, as torch's softmax is slow along a short last axis.
             named = component.movedim(3, 0).log_softmax(0).diagonal(dim1=0, dim2=3)
             naming = -2 * opt.component_weight * named.mean()
             for_model, for_discriminator = for_model + naming, for_discriminator + naming

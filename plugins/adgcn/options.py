@@ -1,7 +1,11 @@
+"""The options of adgcn and adgcn-r. "Code" is the authors' released code."""
+
 from dataclasses import dataclass
 from typing import Literal
 
-from graphdis.sdk import GradientOptions, option
+from graphdis.sdk import GradientOptions, InputError, option
+
+WIDEST = 16384
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -10,9 +14,13 @@ class Options(GradientOptions):
     component_dim: int = option(16, "Width of one component.", ge=1, le=4096, search=(8, 32))
     layers: int = option(3, "Aggregation layers.", ge=1, le=256, search=(1, 12))
     iterations: int = option(3, "Rounds of assignment in a layer, T.", ge=1, le=256, search=(2, 9))
-    neighbours: int = option(20, "Most neighbours drawn for a node; 0 takes all.", ge=0, le=10**9)
-    alpha: float = option(0.5, "Starting weight of the intra-component term.", gt=0, lt=1, search=(0.1, 0.9))
-    beta: float = option(0.5, "Starting weight of the inter-component term.", gt=0, lt=1, search=(0.1, 0.9))
+    neighbours: int = option(20, "Most neighbours drawn for a node; 0 takes all.", ge=0, le=10**6)
+    alpha: float = option(
+        0.5, "Starting weight of the intra-component term.", gt=0, lt=1, search=(0.1, 0.9)
+    )
+    beta: float = option(
+        0.5, "Starting weight of the inter-component term.", gt=0, lt=1, search=(0.1, 0.9)
+    )
 
     residual: Literal["previous", "input"] = option(
         "input", "What a round adds to: the previous round (paper) or the layer's input (code)."
@@ -25,24 +33,43 @@ class Options(GradientOptions):
 
     dropout: float = option(0.2, "Dropout after each layer.", ge=0, lt=1, search=(0, 0.6))
     input_dropout: float = option(0.5, "Dropout of input features.", ge=0, lt=1, search=(0, 0.9))
-    node_dropout: float = option(0.0, "Dropout of whole nodes' features.", ge=0, lt=1, search=(0, 0.7))
+    node_dropout: float = option(
+        0.0, "Dropout of whole nodes' features.", ge=0, lt=1, search=(0, 0.7)
+    )
 
     micro: bool = option(True, "Assign neighbours to components; false uses a GCN's weights.")
     macro: bool = option(True, "Train against the adversary.")
-    objective: Literal["vanilla", "lsgan", "wgan-gp"] = option("vanilla", "The adversary's objective.")
+    objective: Literal["vanilla", "lsgan", "wgan-gp"] = option(
+        "vanilla", "The adversary's objective."
+    )
     adversarial_loss: bool = option(True, "Use the real-or-fake term, L_adv.")
     component_loss: bool = option(True, "Use the which-component term, L_cls.")
     adversary_weight: float = option(0.1, "Weight of both terms, lambda.", ge=0, search=(0.01, 1))
     component_weight: float = option(1.0, "Weight of L_cls beside L_adv, eta.", ge=0)
-    adversary_lr: float = option(0.002, "The discriminator's learning rate.", gt=0, search=(1e-4, 1e-2))
-    adversary_nodes: int = option(64, "Nodes shown to the discriminator each epoch.", ge=1, le=10**6)
+    adversary_lr: float = option(
+        0.002, "The discriminator's learning rate.", gt=0, search=(1e-4, 1e-2)
+    )
+    adversary_nodes: int = option(
+        64, "Nodes shown to the discriminator each epoch.", ge=1, le=10**6
+    )
     gradient_penalty: float = option(10.0, "Weight of WGAN-GP's penalty.", ge=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (width := self.components * self.component_dim) > WIDEST:
+            raise InputError(
+                f"model.components x model.component_dim is {width}. Keep it within {WIDEST}."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
 class RefinementOptions(Options):
-    gamma: float = option(0.3, "Weight of found edges beside given ones.", ge=0, le=1, search=(0.05, 0.9))
+    gamma: float = option(
+        0.3, "Weight of found edges beside given ones.", ge=0, le=1, search=(0.05, 0.9)
+    )
     core_share: float = option(0.05, "Share of the nodes that is refined, m / n.", gt=0, le=1)
     core_limit: int = option(500, "Most nodes refined, which keeps the cost linear.", ge=1)
-    nearest: int = option(2, "Nearest nodes found in each component.", ge=1, le=1000, search=(1, 10))
+    nearest: int = option(
+        2, "Nearest nodes found in each component.", ge=1, le=1000, search=(1, 10)
+    )
     warmup: int = option(20, "Epochs before the first refinement.", ge=0)

@@ -17,8 +17,9 @@ from graphdis.sdk import (
     unit,
 )
 
+from . import options
 from .model import Adgcn, Neighbourhoods
-from .options import Options, RefinementOptions
+from .options import RefinementOptions
 
 
 def find_edges(given: SparseMatrix, h: Tensor, opt: RefinementOptions) -> SparseMatrix:
@@ -31,7 +32,9 @@ def find_edges(given: SparseMatrix, h: Tensor, opt: RefinementOptions) -> Sparse
     cosines, nearest = nearest_by_component(h, core, opt.nearest)
     alike = cosines > 0  # a zero component has no nearest nodes
     rows = core[:, None, None].expand_as(nearest)
-    return SparseMatrix.from_entries(rows[alike], nearest[alike], cosines[alike].clamp_max(1), given.shape)
+    return SparseMatrix.from_entries(
+        rows[alike], nearest[alike], cosines[alike].clamp_max(1), given.shape
+    )
 
 
 def blend(given: SparseMatrix, pairs: Tensor, cosines: Tensor, gamma: float) -> SparseMatrix:
@@ -54,7 +57,7 @@ class RefiningAdgcn(Adgcn):
     found_pairs: Tensor
     found_cosines: Tensor
 
-    def build(self, opt: Options, shape: Shape) -> None:
+    def build(self, opt: options.Options, shape: Shape) -> None:
         super().build(opt, shape)
         self.register_buffer("found_pairs", torch.zeros(2, 0, dtype=torch.int64))
         self.register_buffer("found_cosines", torch.zeros(0))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import cast
 
 from torch import Tensor, nn
 
@@ -28,13 +29,15 @@ class Mlp(Supervised[Options]):
         widths = [shape.features, *[opt.hidden] * (opt.layers - 1), shape.classes]
         self.layers = nn.ModuleList(Linear(*pair) for pair in pairwise(widths))
 
-    def through(self, layer: nn.Module, x: Tensor | SparseMatrix, graph: Graph) -> Tensor:
+    def through(self, layer: Linear, x: Tensor | SparseMatrix, graph: Graph) -> Tensor:
         return layer(x)
 
     def forward(self, graph: Graph) -> Output:
-        *hidden_layers, last = self.layers
+        *hidden_layers, last = cast("list[Linear]", self.layers)
         x, hidden = graph.features, None
         for layer in hidden_layers:
-            x = hidden = self.through(layer, dropout(x, self.opt.dropout, self.training), graph).relu()
+            x = hidden = self.through(
+                layer, dropout(x, self.opt.dropout, self.training), graph
+            ).relu()
         scores = self.through(last, dropout(x, self.opt.dropout, self.training), graph)
         return Output(scores, embeddings=hidden)

@@ -1,0 +1,3 @@
+from graphdis.cli import main
+
+main()

@@ -1,0 +1,142 @@
+"""Training a model over seeds into a run folder."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from graphdis import files, registry
+from graphdis.api.arguments import as_data, as_device, using_threads
+from graphdis.api.run import Run
+from graphdis.data import splits
+from graphdis.data.graph import Graph
+from graphdis.errors import DivergedError
+from graphdis.experiments.recipe import Recipe, resolve
+from graphdis.experiments.settings import given
+from graphdis.training import store
+from graphdis.training.loop import Epoch, fit
+from graphdis.training.metrics import measure
+
+log = logging.getLogger("graphdis")
+
+
+@dataclass(frozen=True)
+class Progress:
+    recipe: Recipe
+    seed: int
+    epoch: Epoch  # the one just finished
+
+
+def train(
+    model: str | type,
+    data: Any = None,
+    *,
+    split: str | float | None = None,
+    seed: int | None = None,
+    seeds: int | None = None,
+    epochs: int | None = None,
+    recipe: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    out: str | Path | None = None,
+    force: bool = False,
+    device: str = "cpu",
+    threads: int | None = None,
+    plugins: Sequence[str | Path] = (),
+    progress: Callable[[Progress], None] = lambda _: None,
+) -> Run:
+    """Train a model, given by name or class, and save each seed as it finishes.
+
+    `data` is a dataset's name, a graph folder, a `Graph` or a PyG `Data`. Left out, it is the
+    recipe's, or `demo`. `settings`, such as {"model.layers": 4}, override `recipe`, which
+    overrides the shipped recipe. The same job pointed at its own `out` goes on where it stopped;
+    `force` starts anew there, whatever run it holds.
+    """
+    for file in plugins:
+        registry.add_file(Path(file))
+    entry = registry.find(model) if isinstance(model, str) else registry.add(model)
+    short = {"data.split": split, "train.seed": seed, "train.seeds": seeds, "train.epochs": epochs}
+    overrides = {**(settings or {}), **{k: v for k, v in short.items() if v is not None}}
+    where = as_device(device)
+    plan, graph = resolve(
+        entry.name, as_data(data), Path(recipe) if recipe else None, given(overrides)
+    )
+    manifest, prepared = _manifest(plan, graph, entry), plan.data.prepare(graph)
+    folder = store.RunFolder(Path(out) if out else store.new_folder(f"{plan.name}-{graph.name}"))
+    with folder.claimed(manifest.job, force, made=not out), using_threads(threads):
+        missing = [each for each in plan.seeds if force or not folder.has(each)]
+        if done := len(plan.seeds) - len(missing):
+            log.info(
+                "%s already holds %d of this job's %d seeds.", folder.path, done, len(plan.seeds)
+            )
+        try:
+            for each in missing:
+                split_graph = splits.apply(prepared, plan.data.split, each)
+                result, weights = _train_seed(plan, split_graph, each, where, progress)
+                with files.writing(folder.path):
+                    if force and not done:  # only now, so that a failure costs no earlier result
+                        folder.clear()
+                    folder.describe(manifest, plan.as_yaml(), graph, entry.source)
+                    folder.add(result, weights, split_graph.split)
+                done += 1
+        except (KeyboardInterrupt, DivergedError) as stop:
+            if done:
+                cure = f" To go on, repeat the command with --out {folder.path} and no --force."
+                log.warning(
+                    "%d of %d seeds are saved in %s.%s",
+                    done,
+                    len(plan.seeds),
+                    folder.path,
+                    cure * isinstance(stop, KeyboardInterrupt),
+                )
+            raise
+    return Run(folder.path)
+
+
+def _manifest(plan: Recipe, graph: Graph, entry: registry.Entry) -> store.Manifest:
+    versions, decisive = store.library_versions(), plan.as_dict()
+    decisive.pop("reference", None)
+    decisive["data"]["name"] = graph.fingerprint
+    job = json.dumps([decisive, versions["graphdis"]], sort_keys=True).encode() + (
+        entry.source or b""
+    )
+    return store.Manifest(
+        job=hashlib.sha256(job).hexdigest(),
+        model=plan.name,
+        seeds=list(plan.seeds),
+        fingerprint=graph.fingerprint,
+        plugin=entry.source is not None,
+        versions=versions,
+    )
+
+
+def _train_seed(
+    plan: Recipe,
+    graph: Graph,
+    seed: int,
+    device: torch.device,
+    progress: Callable[[Progress], None],
+) -> tuple[store.SeedResult, dict[str, Any]]:
+    def report(epoch: Epoch) -> None:
+        progress(Progress(plan, seed, epoch))
+
+    fitted = fit(
+        registry.find(plan.name).load(), plan.model, graph, plan.train, seed, device, report
+    )
+    with torch.no_grad():
+        metrics = measure(fitted.model(graph.for_model(device)).scores, graph)
+    if metrics["val_accuracy"] <= int(graph.y[graph.val].bincount().max()) / int(graph.val.sum()):
+        log.warning(
+            "Seed %d did no better on validation than always naming the commonest class. "
+            "It may need more epochs or another model.lr.",
+            seed,
+        )
+    threads = torch.get_num_threads()
+    result = store.SeedResult(
+        seed, metrics, fitted.best_epoch, str(device), threads, fitted.history
+    )
+    return result, fitted.model.state_dict()

@@ -1,0 +1,42 @@
+"""The command line. Commands import torch only once they run, so that help is quick."""
+
+from typing import Annotated
+
+import typer
+
+import graphdis
+from graphdis.cli.datasets import datasets
+from graphdis.cli.evaluate import evaluate
+from graphdis.cli.models import models
+from graphdis.cli.train import train
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(train)
+app.command("eval")(evaluate)
+app.command()(models)
+app.command()(datasets)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"graphdis {graphdis.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Disentangled, robust learning on graphs. Try: graphdis train adgcn"""
+
+
+def main() -> None:
+    app(prog_name="graphdis")

@@ -1,0 +1,56 @@
+"""The table of scores that `train` and `eval` print."""
+
+from typing import TYPE_CHECKING, Any
+
+from graphdis.cli.terminal import print_table, say
+
+if TYPE_CHECKING:
+    from graphdis.api import Run
+    from graphdis.data.graph import Graph
+    from graphdis.training.metrics import Metric
+
+LABELS = {
+    "val_accuracy": "Validation accuracy",
+    "test_accuracy": "Test accuracy",
+    "test_macro_f1": "Test macro-F1",
+}
+
+
+def describe(
+    run: "Run", graph: "Graph", seeds: list[int], metrics: "dict[str, Metric]"
+) -> dict[str, Any]:
+    """A result, as `--json` prints it."""
+    recipe = run.recipe
+    published = (
+        recipe.reference.test_accuracy is not None and graph.fingerprint == run.manifest.fingerprint
+    )
+    return {
+        "model": recipe.name,
+        "data": graph.name,
+        "split": recipe.data.split,
+        "seeds": seeds,
+        "metrics": metrics,
+        "reference": recipe.reference if published else None,
+        "out": str(run.path.absolute()),
+    }
+
+
+def print_scores(result: dict[str, Any]) -> None:
+    seeds, reference = result["seeds"], result["reference"]
+    several = len(seeds) > 1
+    which = f"{len(seeds)} seeds from {seeds[0]}" if several else f"seed {seeds[0]}"
+    say(f"{result['model']} on {result['data']}, {result['split']} split, {which}", "bold")
+    rows = []
+    for key, label in LABELS.items():
+        metric, published = result["metrics"][key], getattr(reference, key, None)
+        spread = f" ± {100 * metric.std:.1f}" if several else ""
+        paper = [] if published is None else [f"{100 * published:.1f}"]
+        rows.append([label, f"{100 * metric.mean:.1f}{spread}", *paper])
+    columns = [
+        "Score, %",
+        "Mean ± sd" if several else "Measured",
+        *(["Paper"] if reference else []),
+    ]
+    print_table(columns, rows, numbers=(1, 2))
+    if reference and reference.source:
+        say(f"Paper: {reference.source}", "dim")
