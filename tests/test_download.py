@@ -52,7 +52,7 @@ def source(server, monkeypatch):
     monkeypatch.delenv("GRAPHDIS_MIRROR")
     source = download.Source("toy", server.url)
     vars(source)["checksums"] = {
-        name: hashlib.sha256(data).hexdigest() for name, data in FILES.items()
+        name: [hashlib.sha256(data).hexdigest()] for name, data in FILES.items()
     }
     return source
 

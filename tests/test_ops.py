@@ -14,7 +14,6 @@ from graphdis.sdk import (
     SparseMatrix,
     diverse_nodes,
     dropout,
-    gcn_normalized,
     nearest_by_component,
     symmetric,
 )
@@ -56,9 +55,8 @@ def test_the_gcn_matrix(seed, nodes, density):
     a = random_dense(nodes, nodes, density).triu(1)
     looped = a + a.T + torch.eye(nodes)
     scale = looped.sum(1).rsqrt().diag()
-    assert_close(
-        gcn_normalized(SparseMatrix.from_dense(a + a.T)).to_dense(), scale @ looped @ scale
-    )
+    normalized = SparseMatrix.from_dense(a + a.T).with_self_loops().degree_normalized()
+    assert_close(normalized.to_dense(), scale @ looped @ scale)
 
 
 def test_dropout_keeps_the_mean_and_drops_at_its_rate():

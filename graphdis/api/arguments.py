@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from graphdis import registry
 from graphdis.data.graph import Graph
 from graphdis.errors import InputError
 
@@ -26,6 +27,19 @@ def as_data(data: Any) -> str | Path | Graph | None:
         f"data cannot be a {type(data).__name__}. Give a dataset's name, a graph folder, "
         "a graphdis.Graph or a PyG Data."
     )
+
+
+def check_served(model: str, graph: Graph) -> None:
+    """Refuse a graph that the model cannot serve, and name the models that can."""
+    if reason := registry.find(model).load().refusal(graph):
+        able = []
+        for entry in registry.entries():
+            with suppress(InputError):  # a broken plugin serves nothing
+                if not entry.load().refusal(graph):
+                    able.append(entry.name)
+        raise InputError(
+            f"{model} cannot serve {graph.name}, because {reason}. These can: {', '.join(able)}."
+        )
 
 
 def as_device(name: str | torch.device) -> torch.device:

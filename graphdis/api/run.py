@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 from graphdis import registry
-from graphdis.api.arguments import as_data, as_device, using_threads
+from graphdis.api.arguments import as_data, as_device, check_served, using_threads
 from graphdis.data import catalogue
 from graphdis.data.graph import Graph
 from graphdis.errors import InputError
@@ -127,6 +127,7 @@ class Run:
                 f"{graph.name} has the classes {graph.classes}, but the run has "
                 f"{self.graph.classes}. Give the same ones, in the same order."
             )
+        check_served(self.recipe.name, graph)
         return graph
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 from graphdis import files, registry
-from graphdis.api.arguments import as_data, as_device, using_threads
+from graphdis.api.arguments import as_data, as_device, check_served, using_threads
 from graphdis.api.run import Run
 from graphdis.data import splits
 from graphdis.data.graph import Graph
@@ -20,7 +20,7 @@ from graphdis.experiments.recipe import Recipe, resolve
 from graphdis.experiments.settings import given
 from graphdis.training import store
 from graphdis.training.loop import Epoch, fit
-from graphdis.training.metrics import measure
+from graphdis.training.metrics import chance, measure
 
 log = logging.getLogger("graphdis")
 
@@ -65,6 +65,7 @@ def train(
     plan, graph = resolve(
         entry.name, as_data(data), Path(recipe) if recipe else None, given(overrides)
     )
+    check_served(entry.name, graph)
     manifest, prepared = _manifest(plan, graph, entry), plan.data.prepare(graph)
     folder = store.RunFolder(Path(out) if out else store.new_folder(f"{plan.name}-{graph.name}"))
     with folder.claimed(manifest.job, force, made=not out), using_threads(threads):
@@ -129,7 +130,7 @@ def _train_seed(
     )
     with torch.no_grad():
         metrics = measure(fitted.model(graph.for_model(device)).scores, graph)
-    if metrics["val_accuracy"] <= int(graph.y[graph.val].bincount().max()) / int(graph.val.sum()):
+    if metrics["val_accuracy"] <= chance(graph.y[graph.val]):
         log.warning(
             "Seed %d did no better on validation than always naming the commonest class. "
             "It may need more epochs or another model.lr.",

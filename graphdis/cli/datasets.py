@@ -11,7 +11,7 @@ def datasets(as_json: flags.Json = False) -> None:
 
     rows = [
         {
-            **{key: getattr(dataset, key) for key in ("name", "summary", *SIZES, "split")},
+            **{key: getattr(dataset, key) for key in ("name", *SIZES, "split")},
             "files": "generated"
             if dataset.source is None
             else ("local" if dataset.source.is_local() else "download"),
@@ -24,7 +24,5 @@ def datasets(as_json: flags.Json = False) -> None:
     cells = (
         [f"{value:,}" if key in SIZES else value for key, value in row.items()] for row in rows
     )
-    print_table(
-        ["Dataset", "What it is", *map(str.title, SIZES), "Split", "Files"], cells, range(2, 6)
-    )
+    print_table(["Dataset", *map(str.title, SIZES), "Split", "Files"], cells, range(1, 5))
     say(f"Files are sought under $GRAPHDIS_DATA, then in {cache_folder()}.", "dim")

@@ -14,6 +14,13 @@ LABELS = {
     "test_accuracy": "Test accuracy",
     "test_macro_f1": "Test macro-F1",
 }
+MULTILABEL = {
+    "val_accuracy": "Validation micro-F1, true label count",
+    "test_macro_f1": "Test macro-F1, true label count",
+    "test_micro_f1": "Test micro-F1, true label count",
+    "test_macro_f1_thresholded": "Test macro-F1, thresholded",
+    "test_micro_f1_thresholded": "Test micro-F1, thresholded",
+}
 
 
 def describe(
@@ -22,7 +29,8 @@ def describe(
     """A result, as `--json` prints it."""
     recipe = run.recipe
     published = (
-        recipe.reference.test_accuracy is not None and graph.fingerprint == run.manifest.fingerprint
+        recipe.reference != type(recipe.reference)()
+        and graph.fingerprint == run.manifest.fingerprint
     )
     return {
         "model": recipe.name,
@@ -30,6 +38,7 @@ def describe(
         "split": recipe.data.split,
         "seeds": seeds,
         "metrics": metrics,
+        **({"f1_rule": "true label count"} if graph.multilabel else {}),
         "reference": recipe.reference if published else None,
         "out": str(run.path.absolute()),
     }
@@ -41,7 +50,7 @@ def print_scores(result: dict[str, Any]) -> None:
     which = f"{len(seeds)} seeds from {seeds[0]}" if several else f"seed {seeds[0]}"
     say(f"{result['model']} on {result['data']}, {result['split']} split, {which}", "bold")
     rows = []
-    for key, label in LABELS.items():
+    for key, label in (MULTILABEL if "f1_rule" in result else LABELS).items():
         metric, published = result["metrics"][key], getattr(reference, key, None)
         spread = f" ± {100 * metric.std:.1f}" if several else ""
         paper = [] if published is None else [f"{100 * published:.1f}"]

@@ -21,7 +21,11 @@ def train(
         Argument(help="A name from `graphdis datasets`, or a graph folder. Default: demo."),
     ] = None,
     split: Annotated[
-        str | None, Option(metavar="NAME", help="public, random, or a training share such as 0.8.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="public, random, prognn, amgcn-20, -40 or -60, or a share such as 0.8.",
+        ),
     ] = None,
     seeds: Annotated[int | None, Option(help="How many seeds to train. Default: 1.")] = None,
     seed: Annotated[int | None, Option(help="The first seed. Default: 0.")] = None,

@@ -61,8 +61,17 @@ def adjacency(edge_index: Any, edge_weight: Any, nodes: int) -> SparseMatrix:
 def labels(y: Any, nodes: int, classes: Sequence[str] | None) -> tuple[Tensor, tuple[str, ...]]:
     """The labels and the names of the classes, which default to their numbers."""
     y = _tensor("y", y, torch.int64)
-    if y.shape not in ((nodes,), (nodes, 1)):
-        raise InputError(f"y has shape {list(y.shape)}. It must hold one label for {nodes} nodes.")
+    if y.ndim not in (1, 2) or len(y) != nodes or not y.numel():
+        raise InputError(
+            f"y has shape {list(y.shape)}. It must have a row for each of {nodes} nodes."
+        )
+    if y.numel() > nodes:
+        names = tuple(map(str, range(y.shape[1]) if classes is None else classes))
+        if len(names) != y.shape[1] or not (((y == 0) | (y == 1)).all(1) | (y == -1).all(1)).all():
+            raise InputError(
+                "A multi-label y needs a column of 0 and 1 for each class; a row of -1 is no label."
+            )
+        return y.to(torch.int8).contiguous(), names
     limit = nodes if classes is None else len(classes)
     if len(wrong := y[(y < -1) | (y >= limit)]):
         raise InputError(

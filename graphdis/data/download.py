@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources import files
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import platformdirs
 
@@ -28,16 +28,18 @@ def _folder(variable: str) -> Path | None:
 
 @dataclass(frozen=True)
 class Source:
-    """The files that sha256sums.txt lists under one folder, and where they are published."""
+    """Files that checksums.txt lists in one folder, and where they are published."""
 
     folder: str
     url: str
+    pattern: str = "*"
 
     @cached_property
-    def checksums(self) -> dict[str, str]:
-        lines = files("graphdis.data").joinpath("sha256sums.txt").read_text("utf-8").splitlines()
-        listed = {Path(path): digest for digest, path in map(str.split, lines)}
-        return {p.name: digest for p, digest in listed.items() if p.parent == Path(self.folder)}
+    def checksums(self) -> dict[str, list[str]]:
+        lines = files("graphdis.data").joinpath("checksums.txt").read_text("utf-8").splitlines()
+        listed = {PurePosixPath(path): digests for path, *digests in map(str.split, lines)}
+        here = (path for path in listed if str(path.parent) == self.folder)
+        return {path.name: listed[path] for path in here if path.match(self.pattern)}
 
     def is_local(self) -> bool:
         return all(self._given(name) or self._cached(name).is_file() for name in self.checksums)
@@ -54,6 +56,16 @@ class Source:
             name: self._verified(self._cached(name)) if content is None else content
             for name, content in contents.items()
         }
+
+    def read_one(self) -> bytes:
+        (content,) = self.read().values()
+        return content
+
+    def _matches(self, name: str, content: bytes) -> bool:
+        if hashlib.sha256(content).hexdigest() in self.checksums[name]:
+            return True
+        blob = hashlib.sha1(b"blob %d\0" % len(content) + content)
+        return f"git:{blob.hexdigest()}" in self.checksums[name]
 
     def _given(self, name: str) -> Path | None:
         root = _folder("GRAPHDIS_DATA")
@@ -75,7 +87,7 @@ class Source:
     def _verified(self, path: Path) -> bytes:
         with reading(path):
             content = path.read_bytes()
-        if hashlib.sha256(content).hexdigest() != self.checksums[path.name]:
+        if not self._matches(path.name, content):
             raise InputError(
                 f"{path} is corrupt: its checksum is wrong, as for a truncated file or a saved "
                 f"HTML page. Replace it with {self.url}/{path.name}"
@@ -89,14 +101,15 @@ class Source:
         mirror = os.environ.get("GRAPHDIS_MIRROR", "").rstrip("/")
         url = f"{mirror}/{self.folder}/{name}" if mirror else f"{self.url}/{name}"
         pooch.get_logger().setLevel(logging.WARNING)
+
+        def fetch_and_check(url: str, draft: str, _: object) -> None:
+            pooch.HTTPDownloader(timeout=TIMEOUT)(url, draft, None)
+            if not self._matches(name, Path(draft).read_bytes()):
+                raise ValueError(url)
+
         try:
-            pooch.retrieve(
-                url,
-                f"sha256:{self.checksums[name]}",
-                name,
-                self._cached(name).parent,
-                downloader=pooch.HTTPDownloader(timeout=TIMEOUT),
-            )
+            self._cached(name).unlink(missing_ok=True)  # if it is there, it is corrupt
+            pooch.retrieve(url, None, name, self._cached(name).parent, downloader=fetch_and_check)
         except requests.exceptions.ChunkedEncodingError:
             cause = "it arrived corrupt, cut off part of the way"
         except requests.HTTPError as error:
@@ -105,7 +118,7 @@ class Source:
             cause = "the server cannot be reached"
         except OSError as error:
             cause = str(error)
-        except ValueError:  # pooch has checked the download and thrown it away
+        except ValueError:  # pooch throws the draft away
             cause = (
                 "it arrived corrupt, with a wrong checksum, as a truncated file or an HTML page has"
             )

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from graphdis.data import arrays
 from graphdis.errors import InputError
-from graphdis.ops.sparse import SparseMatrix, gcn_normalized
+from graphdis.ops.sparse import SparseMatrix
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ class Graph:
 
     features: Tensor | SparseMatrix  # [nodes, features]; sparse where most values are zero
     adjacency: SparseMatrix  # symmetric, with positive weights and no self-loops
-    y: Tensor  # [nodes]: an index into `classes`, or UNKNOWN
+    y: Tensor  # [nodes] of places in `classes`, or multi-label [nodes, classes] of 0, 1; or UNKNOWN
     classes: tuple[str, ...]
     split: Split  # all false if the graph has no split
     split_name: str
@@ -95,6 +95,14 @@ class Graph:
         return len(self.adjacency.values) // 2
 
     @property
+    def multilabel(self) -> bool:
+        return self.y.ndim == 2
+
+    @property
+    def labelled(self) -> Tensor:
+        return self.y.view(self.nodes, -1)[:, 0] != UNKNOWN
+
+    @property
     def train(self) -> Tensor:
         return self.split.train
 
@@ -121,9 +129,14 @@ class Graph:
         return self.adjacency.values
 
     @cached_property
+    def looped(self) -> SparseMatrix:
+        """The adjacency with a self-loop of weight 1 at each node."""
+        return self.adjacency.with_self_loops()
+
+    @cached_property
     def propagation(self) -> SparseMatrix:
         """A GCN's matrix: the adjacency with self-loops, normalised symmetrically."""
-        return gcn_normalized(self.adjacency)
+        return self.looped.degree_normalized()
 
     def derived(self, make: Callable[..., T], *args: Hashable) -> T:
         """`make(self, *args)`, computed once for this graph."""
@@ -139,7 +152,7 @@ class Graph:
 
     def with_split(self, split: Split, name: str) -> Self:
         """Nodes with no label are left out of every part."""
-        labelled = Split(*(part & (self.y != UNKNOWN) for part in split))
+        labelled = Split(*(part & self.labelled for part in split))
         return replace(self, split=labelled, split_name=name)
 
     def with_normalized_features(self) -> Self:
@@ -157,7 +170,7 @@ class Graph:
             self,
             features=self.features.to(device),
             adjacency=self.adjacency.to(device),
-            y=self.y.to(device).where(train, UNKNOWN),
+            y=self.y.to(device).where(train[:, None] if self.multilabel else train, UNKNOWN),
             split=Split(train, nobody, nobody),
         )
 

@@ -1,9 +1,11 @@
 """Choosing the training, validation and test nodes. A draw depends on the graph and the seed."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import torch
 
-from graphdis.data.graph import UNKNOWN, Graph, Split
+from graphdis.data.graph import Graph, Split
 from graphdis.errors import InputError, suggest
 
 DEFAULT_SHARE = "0.6"
@@ -15,8 +17,11 @@ def has_own(graph: Graph) -> bool:
     return any(part.any() for part in graph.split)
 
 
-def resolve(graph: Graph, name: str) -> str:
-    """The usual spelling of a split's name. An empty one means the graph's default."""
+def resolve(graph: Graph, name: str, others: Iterable[str] = ()) -> str:
+    """The usual spelling of a split's name. An empty one means the graph's default.
+
+    `others` are further names worth suggesting.
+    """
     own = [graph.split_name] if has_own(graph) else []
     if not name:
         return own[0] if own else DEFAULT_SHARE
@@ -26,7 +31,7 @@ def resolve(graph: Graph, name: str) -> str:
         share = float(name)
     except ValueError:
         raise InputError(
-            f"{graph.name} has no split {name!r}. {suggest(name, known)} "
+            f"{graph.name} has no split {name!r}. {suggest(name, dict.fromkeys([*known, *others]))} "
             "A training share, such as 0.8, works too."
         ) from None
     if not 0 < share < 1:
@@ -40,8 +45,8 @@ def apply(graph: Graph, name: str, seed: int) -> Graph:
         split = graph.split
     else:
         rng = np.random.RandomState(seed)  # the one numpy stream that is frozen across versions
-        order = rng.permutation(np.flatnonzero(graph.y.numpy() != UNKNOWN))
-        labels = graph.y.numpy()[order]
+        order = rng.permutation(np.flatnonzero(graph.labelled))
+        labels = _strata(graph.y.numpy()[order])
         parts = np.full(graph.nodes, _UNUSED)
         parts[order] = _random(graph, labels) if name == "random" else _share(labels, float(name))
         split = Split(*(torch.from_numpy(parts == part) for part in (_TRAIN, _VAL, _TEST)))
@@ -52,11 +57,16 @@ def apply(graph: Graph, name: str, seed: int) -> Graph:
                 f"Split {name} of {graph.name} has no labelled {part} node. "
                 f"Label more nodes, or choose another split, such as {DEFAULT_SHARE}."
             )
-    if len(graph.y[graph.train].unique()) < 2:
+    if len(graph.y[graph.train].unique(dim=0)) < 2:
         raise InputError(
             f"The training nodes of {graph.name} are all of one class; two are needed."
         )
     return graph
+
+
+def _strata(y: np.ndarray) -> np.ndarray:
+    """The class by which each node is drawn. Of several, that is its rarest."""
+    return y if y.ndim == 1 else np.where(y, y.sum(0), np.inf).argmin(1)
 
 
 def _places(labels: np.ndarray) -> np.ndarray:
@@ -76,6 +86,8 @@ def _share(labels: np.ndarray, share: float) -> np.ndarray:
 
 def _random(graph: Graph, labels: np.ndarray) -> np.ndarray:
     """The sizes of the graph's own split, or else 20 and 30 of each class and the rest."""
+    if graph.multilabel:
+        raise InputError(f"{graph.name} is multi-label, so split it by a share, such as 0.8.")
     places = _places(labels)
     if not has_own(graph):
         sizes = np.bincount(labels, minlength=1)

@@ -21,7 +21,7 @@ from graphdis.training.loop import TrainOptions
 @dataclass(frozen=True, kw_only=True)
 class DataOptions(Options):
     name: str = option("demo", "A dataset's name, or a graph folder.")
-    split: str = option("", "public, random or a training share. Empty is the dataset's default.")
+    split: str = option("", "A split's name or a training share. Empty is the dataset's default.")
     normalize_features: bool = option(False, "Scale each node's features to sum to 1.")
 
     def prepare(self, graph: Graph) -> Graph:
@@ -33,6 +33,8 @@ class Reference(Options):
     """A published figure, shown beside the measured one. Training never reads it."""
 
     test_accuracy: float | None = option(None, "As a fraction.", ge=0, le=1)
+    test_macro_f1: float | None = option(None, "As a fraction.", ge=0, le=1)
+    test_micro_f1: float | None = option(None, "As a fraction.", ge=0, le=1)
     source: str = option("", "The paper, its table and its split.")
 
 
@@ -71,7 +73,7 @@ class Recipe:
     def as_dict(self) -> dict[str, Any]:
         content = asdict(self)
         content["model"] = {"name": content.pop("name"), **content["model"]}
-        if self.reference.test_accuracy is None:
+        if self.reference == Reference():
             del content["reference"]
         return content
 
@@ -106,10 +108,10 @@ def resolve(
     names = settings.given({"model.name": model})
     asked = Recipe.from_settings(defaults | from_file | overrides | names)  # before any download
     data = asked.data.name if data is None else data
-    graph = data if isinstance(data, Graph) else catalogue.load(data)
+    graph = data if isinstance(data, Graph) else catalogue.load(data, asked.data.split)
     dataset = catalogue.named(data)
     usual = dataset.split if dataset else splits.resolve(graph, "")
-    split = splits.resolve(graph, asked.data.split or usual)
+    split = splits.resolve(graph, asked.data.split or usual, dataset.splits if dataset else ())
     name = dataset.name if dataset else "" if isinstance(data, Graph) else str(data)
     names |= settings.given({"data.name": name, "data.split": split})
     chosen = defaults

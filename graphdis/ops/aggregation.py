@@ -37,7 +37,7 @@ def aggregate(
     """
     if neighbours.shape != (len(x), len(x)):
         raise ValueError(f"{len(x)} nodes do not fit a neighbour matrix of {neighbours.shape}")
-    if kernel and jit.serves(x) and not neighbours.values.requires_grad:
+    if kernel and jit.serves_nodes(x) and not neighbours.values.requires_grad:
         wanted, places = torch.arange(len(x)), None
         if nodes is not None:
             wanted, places = wanted[nodes].unique(return_inverse=True)

@@ -23,8 +23,13 @@ inline = _compile(no_cpython_wrapper=True, forceinline=True)
 
 
 def serves(x: Tensor) -> bool:
-    """Whether the CPU kernels take these [nodes, components, width] vectors."""
-    return x.is_cpu and x.dtype == torch.float32 and x.shape[1] * x.shape[2] <= LARGEST_NODE
+    """Whether the CPU kernels take this tensor."""
+    return x.is_cpu and x.dtype == torch.float32
+
+
+def serves_nodes(x: Tensor) -> bool:
+    """Whether those that pack nodes take these [nodes, components, width] vectors."""
+    return serves(x) and x.shape[1] * x.shape[2] <= LARGEST_NODE
 
 
 def threads() -> int:
@@ -37,13 +42,13 @@ def threads() -> int:
     return count
 
 
-def kernel(*, parallel: bool = False) -> Callable[[Callable[..., Any]], Any]:
+def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile a function at first use, say so, and keep the result on disk."""
 
     def decorate(function: Callable[..., Any]) -> Any:
         # numba notices a change in the function's own file only, and names its cache after it.
         function.__qualname__ += _shared_source()
-        dispatcher = _compile(cache=True, parallel=parallel)(function)
+        dispatcher = _compile(cache=True, **options)(function)
         load_or_compile = dispatcher.compile
 
         def locked(signature: Any) -> Any:
@@ -72,7 +77,7 @@ class _Announcer(event.Listener):
     def on_start(self, _: Any) -> None:
         if not _Announcer.said:
             _Announcer.said = True
-            log.info("Compiling CPU kernels for this model size. Later runs reuse them.")
+            log.info("Compiling CPU kernels. Later runs of a model of this size reuse them.")
 
     def on_end(self, _: Any) -> None:
         pass

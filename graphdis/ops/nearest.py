@@ -22,7 +22,7 @@ def nearest_by_component(
     [queries, components, min(count, nodes - 1)].
     """
     h, count = h.detach(), min(count, len(h) - 1)
-    if kernel and jit.serves(h) and count:
+    if kernel and jit.serves_nodes(h) and count:
         layout = Layout(*h.shape[1:])
         packed, bars = layout.nodes(len(h)), layout.scalars(len(queries), 2)
         pack(h, packed, np.arange(len(h)))

@@ -1,12 +1,14 @@
 """Sparse matrices in compressed rows, for features and graphs, on any device."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+
+from graphdis.ops.elementwise import pair_dots
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +18,7 @@ class Pattern:
     offsets: Tensor  # [rows + 1]
     columns: Tensor  # [entries]
     shape: tuple[int, int]
+    _tiles: dict[int, "Pattern"] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def counts(self) -> Tensor:
@@ -41,6 +44,25 @@ class Pattern:
         order = self.columns.argsort(stable=True)
         height, width = self.shape
         return Pattern(offsets_of(self.columns, width), self.rows[order], (width, height)), order
+
+    def tiled(self, copies: int) -> "Pattern":
+        """Copies down the diagonal: one product then serves several heads, each with its values."""
+        if copies not in self._tiles:
+            (height, width), steps = self.shape, torch.arange(copies, device=self.offsets.device)
+            offsets = F.pad(self.counts.repeat(copies).cumsum(0), (1, 0))
+            columns = (self.columns + width * steps[:, None]).flatten()
+            self._tiles[copies] = Pattern(offsets, columns, (copies * height, copies * width))
+        return self._tiles[copies]
+
+    def sums(self, by_row: Tensor, by_column: Tensor) -> Tensor:
+        """by_row[u] + by_column[v] for each entry (u, v)."""
+        return by_row.index_select(0, self.rows) + by_column.index_select(0, self.columns)
+
+    def dots(self, by_row: Tensor, by_column: Tensor) -> Tensor:
+        """by_row[u] · by_column[v] for each entry (u, v)."""
+        if (len(by_row), len(by_column)) != self.shape or by_row.shape[1] != by_column.shape[1]:
+            raise ValueError(f"{by_row.shape} and {by_column.shape} do not fit {self.shape}")
+        return _Dots.apply(self, by_row, by_column)
 
     def times(self, values: Tensor, dense: Tensor) -> Tensor:
         # A weighted embedding bag is this very product, and torch's fastest form of it.
@@ -130,7 +152,34 @@ class SparseMatrix:
     def row_sums(self) -> Tensor:
         return self.values.new_zeros(self.shape[0]).index_add(0, self.rows, self.values)
 
+    def row_normalized(self) -> Self:
+        """Each row divided by its sum, which must not be zero unless the row is empty."""
+        return self.with_values(self.values / self.row_sums().index_select(0, self.rows))
+
+    def row_softmax(self) -> Self:
+        values = self.values.detach()
+        tops = torch.segment_reduce(values, "max", offsets=self.pattern.offsets, unsafe=True)
+        return self.with_values(
+            (self.values - tops.index_select(0, self.rows)).exp()
+        ).row_normalized()
+
+    def degree_normalized(self) -> Self:
+        """D^(-1/2) A D^(-1/2), with D the row sums."""
+        scale = self.row_sums().clamp_min(1e-20).rsqrt()
+        ends = scale.index_select(0, self.rows) * scale.index_select(0, self.columns)
+        return self.with_values(self.values * ends)
+
+    def with_self_loops(self) -> Self:
+        loops = torch.arange(self.shape[0], device=self.values.device)
+        return self.with_entries(loops, loops, self.values.new_ones(len(loops)))
+
+    def transposed(self) -> Self:
+        pattern, order = self.pattern.transposed
+        return type(self)(pattern, self.values.index_select(0, order))
+
     def to(self, device: torch.device) -> Self:
+        if self.values.device == device:
+            return self
         pattern = Pattern(self.pattern.offsets.to(device), self.columns.to(device), self.shape)
         return type(self)(pattern, self.values.to(device))
 
@@ -138,6 +187,8 @@ class SparseMatrix:
         return self.values.new_zeros(self.shape).index_put_((self.rows, self.columns), self.values)
 
     def __matmul__(self, dense: Tensor) -> Tensor:
+        if len(dense) != self.shape[1]:
+            raise ValueError(f"Cannot multiply a {self.shape} matrix by {tuple(dense.shape)}")
         return _Product.apply(self.pattern, self.values, dense)
 
 
@@ -153,22 +204,26 @@ class _Product(torch.autograd.Function):
         values, dense = ctx.saved_tensors
         by_values = by_dense = None
         if ctx.needs_input_grad[1]:
-            by_values = (grad[ctx.pattern.rows] * dense[ctx.pattern.columns]).sum(1)
+            by_values = ctx.pattern.dots(grad, dense)
         if ctx.needs_input_grad[2]:
-            transposed, order = ctx.pattern.transposed
-            by_dense = _Product.apply(transposed, values.index_select(0, order), grad)
+            by_dense = SparseMatrix(ctx.pattern, values).transposed() @ grad
         return None, by_values, by_dense
+
+
+class _Dots(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, by_row: Tensor, by_column: Tensor) -> Tensor:
+        ctx.pattern = pattern
+        ctx.save_for_backward(by_row, by_column)
+        return pair_dots(by_row, pattern.rows, by_column, pattern.columns)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:
+        matrix, (by_row, by_column) = SparseMatrix(ctx.pattern, grad), ctx.saved_tensors
+        return None, matrix @ by_column, matrix.transposed() @ by_row
 
 
 def symmetric(rows: Tensor, columns: Tensor, weights: Tensor, nodes: int) -> SparseMatrix:
     """The undirected graph of these edges. A repeated pair keeps its largest weight."""
     both = torch.cat([rows, columns]), torch.cat([columns, rows])
     return SparseMatrix.from_entries(*both, weights.repeat(2), (nodes, nodes))
-
-
-def gcn_normalized(adjacency: SparseMatrix) -> SparseMatrix:
-    """D^(-1/2) (A + I) D^(-1/2), with D the degrees of A + I."""
-    loops = torch.arange(adjacency.shape[0], device=adjacency.values.device)
-    looped = adjacency.with_entries(loops, loops, adjacency.values.new_ones(len(loops)))
-    scale = looped.row_sums().rsqrt()
-    return looped.with_values(scale[looped.rows] * looped.values * scale[looped.columns])

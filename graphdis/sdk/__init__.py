@@ -3,12 +3,14 @@
 from graphdis.data.graph import Graph
 from graphdis.errors import InputError
 from graphdis.ops.aggregation import aggregate, unit
+from graphdis.ops.feature_graph import Similarity, feature_graph
 from graphdis.ops.nearest import nearest_by_component
 from graphdis.ops.routing import Routing
 from graphdis.ops.sampling import NeighbourSampler, diverse_nodes
-from graphdis.ops.sparse import SparseMatrix, gcn_normalized, symmetric
+from graphdis.ops.sparse import Pattern, SparseMatrix, symmetric
+from graphdis.ops.walks import random_walks, skip_gram, window_pairs
 from graphdis.options import Options, option
-from graphdis.sdk.layers import Linear, dropout
+from graphdis.sdk.layers import Features, Linear, drop_nodes, dropout
 from graphdis.sdk.model import (
     GradientOptions,
     Model,
@@ -16,9 +18,11 @@ from graphdis.sdk.model import (
     Shape,
     Supervised,
     SupervisedOptions,
+    task_loss,
 )
 
 __all__ = [
+    "Features",
     "GradientOptions",
     "Graph",
     "InputError",
@@ -27,17 +31,24 @@ __all__ = [
     "NeighbourSampler",
     "Options",
     "Output",
+    "Pattern",
     "Routing",
     "Shape",
+    "Similarity",
     "SparseMatrix",
     "Supervised",
     "SupervisedOptions",
     "aggregate",
     "diverse_nodes",
+    "drop_nodes",
     "dropout",
-    "gcn_normalized",
+    "feature_graph",
     "nearest_by_component",
     "option",
+    "random_walks",
+    "skip_gram",
     "symmetric",
+    "task_loss",
     "unit",
+    "window_pairs",
 ]

@@ -1,23 +1,29 @@
 """Layers that take `graph.features`, sparse or dense."""
 
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import torch
 from torch import Tensor, nn
 
+from graphdis.ops.elementwise import drop
 from graphdis.ops.sparse import SparseMatrix
 
-Features = TypeVar("Features", bound=Tensor | SparseMatrix)
+Features = Tensor | SparseMatrix
+F = TypeVar("F", bound=Features)
 
 
-def dropout(x: Features, rate: float, training: bool) -> Features:
+def dropout(x: F, rate: float, training: bool) -> F:
     """Dropout. Of a sparse matrix it drops the stored values, as the rest are zero already."""
     if not training or not rate:
         return x
-    values = x.values if isinstance(x, SparseMatrix) else x
-    assert isinstance(values, Tensor)
-    kept = values * torch.rand_like(values).ge_(rate).div_(1 - rate)  # faster than a Bernoulli draw
-    return x.with_values(kept) if isinstance(x, SparseMatrix) else kept  # type: ignore[return-value]
+    if isinstance(x, SparseMatrix):
+        return cast("F", x.with_values(drop(x.values, rate)))
+    return cast("F", drop(cast("Tensor", x), rate))
+
+
+def drop_nodes(x: Tensor, rate: float, training: bool) -> Tensor:
+    """Dropout of whole rows."""
+    return x * dropout(x.new_ones(len(x), *[1] * (x.ndim - 1)), rate, training) if rate else x
 
 
 class Linear(nn.Module):
@@ -28,6 +34,9 @@ class Linear(nn.Module):
         self.weight = nn.Parameter(nn.init.xavier_uniform_(torch.empty(inputs, outputs)))
         self.bias = nn.Parameter(torch.zeros(outputs)) if bias else None
 
-    def forward(self, x: Tensor | SparseMatrix) -> Tensor:
-        product = x @ self.weight
+    def forward(self, x: Features) -> Tensor:
+        return self.biased(x @ self.weight)
+
+    def biased(self, product: Tensor) -> Tensor:
+        """Add b, for a layer that does more between x W and that."""
         return product if self.bias is None else product + self.bias

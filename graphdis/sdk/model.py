@@ -22,24 +22,27 @@ class Shape:
     nodes: int
     features: int
     classes: int
+    multilabel: bool = False
 
     @classmethod
     def of(cls, graph: Graph) -> Self:
-        return cls(graph.nodes, graph.features.shape[1], len(graph.classes))
+        return cls(graph.nodes, graph.features.shape[1], len(graph.classes), graph.multilabel)
 
 
 @dataclass(frozen=True)
 class Output:
-    scores: Tensor  # [nodes, classes], before the softmax
+    scores: Tensor  # [nodes, classes], before the softmax, or the sigmoid if multi-label
     embeddings: Tensor | None = None  # [nodes, width]
     components: Tensor | None = None  # [nodes, components, width]
     edges: SparseMatrix | None = None  # the graph that the model used, if not the given one
+    attention: Tensor | None = None  # [nodes, channels]: the weight that each node gave each
 
 
 @dataclass(frozen=True, kw_only=True)
 class GradientOptions(options.Options):
     lr: float = option(0.01, "Adam's learning rate.", gt=0, search=(1e-3, 1e-1))
     weight_decay: float = option(5e-4, "Adam's L2 penalty.", ge=0, search=(1e-5, 1e-1))
+    balance: float = option(0.0, "How far to weigh up rare classes; 1 evens them out.", ge=0, le=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +53,16 @@ class SupervisedOptions(GradientOptions):
 
 Opt = TypeVar("Opt", bound=options.Options)
 GradientOpt = TypeVar("GradientOpt", bound=GradientOptions)
+
+
+def task_loss(scores: Tensor, y: Tensor, balance: float = 0) -> Tensor:
+    """Cross-entropy, or for multi-label nodes the soft-margin loss (ADGCN, Eq. 7)."""
+    if y.ndim == 2:
+        counts = y.sum(0).clamp_min(1)
+        odds = ((len(y) - counts).clamp_min(1) / counts) ** balance
+        return F.binary_cross_entropy_with_logits(scores, y.to(scores), pos_weight=odds)
+    weights = y.bincount(minlength=scores.shape[1]).clamp_min(1) ** -balance if balance else None
+    return F.cross_entropy(scores, y, weights)
 
 
 class Model(nn.Module, ABC, Generic[Opt]):
@@ -73,6 +86,11 @@ class Model(nn.Module, ABC, Generic[Opt]):
         super().__init__()
         self.opt = opt
         self.build(opt, shape)
+
+    @classmethod
+    def refusal(cls, graph: Graph) -> str | None:
+        """Why the model cannot serve this graph, if so, in words that follow "because"."""
+        return None
 
     @abstractmethod
     def build(self, opt: Opt, shape: Shape) -> None:
@@ -103,13 +121,17 @@ class Model(nn.Module, ABC, Generic[Opt]):
 
 
 class Supervised(Model[GradientOpt]):
-    """A model that Adam trains on one loss: by default, cross-entropy on the training nodes."""
+    """A model that Adam trains on one loss: by default, the task's on the training nodes."""
 
     Options: ClassVar[type[options.Options]] = SupervisedOptions
 
     def loss(self, graph: Graph) -> Tensor:
         nodes = graph.train.nonzero().flatten()
-        return F.cross_entropy(self.scores(graph, nodes), graph.y[nodes])
+        return self.task_loss(self.scores(graph, nodes), graph)
+
+    def task_loss(self, scores: Tensor, graph: Graph) -> Tensor:
+        """The loss of the training nodes' scores, given in the nodes' order."""
+        return task_loss(scores, graph.y[graph.train], self.opt.balance)
 
     def optimizer(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
         opt = self.opt

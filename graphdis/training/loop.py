@@ -9,13 +9,12 @@ from typing import Any, Literal
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from graphdis.data.graph import Graph
 from graphdis.errors import DivergedError, InputError
 from graphdis.options import Options, option
-from graphdis.sdk import Model, Shape
-from graphdis.training.metrics import accuracy
+from graphdis.sdk import Model, Shape, task_loss
+from graphdis.training.metrics import accuracy, macro_f1, top_labels
 
 BLOWN_UP = 1000  # a loss this many times the first one has diverged
 
@@ -24,8 +23,8 @@ BLOWN_UP = 1000  # a loss this many times the first one has diverged
 class TrainOptions(Options):
     epochs: int = option(500, "Most epochs.", ge=1)
     patience: int = option(100, "Stop after this many epochs with no gain; 0 never stops.", ge=0)
-    select: Literal["val_accuracy", "val_loss"] = option(
-        "val_accuracy", "What picks the epoch. Validation loss breaks ties in accuracy."
+    select: Literal["val_accuracy", "val_loss", "val_f1"] = option(
+        "val_accuracy", "What picks the epoch; val_f1 is macro + micro. The loss breaks ties."
     )
     average: float = option(
         0.0, "Decay of a moving average of the weights, which is validated and kept.", ge=0, lt=1
@@ -78,10 +77,12 @@ def fit(
             model.eval()
             with torch.no_grad(), average.in_place():
                 scores = model.scores(seen, val_nodes)
-                losses = float(step), float(F.cross_entropy(scores, val_labels))
+                losses = float(step), float(task_loss(scores, val_labels))
                 _check(losses, history, seed)
-                right = accuracy(scores.argmax(1), val_labels)
-                merit = (right, -losses[1]) if opt.select == "val_accuracy" else (-losses[1],)
+                predicted = top_labels(scores, val_labels)
+                right = accuracy(predicted, val_labels)
+                macro = macro_f1(predicted, val_labels) if opt.select == "val_f1" else 0
+                merit = (0 if opt.select == "val_loss" else right + macro, -losses[1])
                 if merit > best:
                     best, best_epoch = merit, number
                     best_state = {key: value.clone() for key, value in model.state_dict().items()}

@@ -17,27 +17,68 @@ class Metric:
     values: list[float]
 
 
+def top_labels(scores: Tensor, true: Tensor) -> Tensor:
+    """Each node's best class or, if multi-label, as many of its best as it truly has.
+
+    That is the literature's rule. It reads the true count, so it scores but cannot predict.
+    """
+    if true.ndim == 1:
+        return scores.argmax(1)
+    order = scores.argsort(dim=1, descending=True, stable=True)
+    wanted = torch.arange(true.shape[1], device=true.device) < true.sum(1, keepdim=True)
+    return torch.zeros_like(true).scatter(1, order, wanted.to(true))
+
+
+def _counts(predicted: Tensor, true: Tensor) -> tuple[Tensor, Tensor]:
+    """For each class: right predictions, and predictions plus true labels."""
+    if true.ndim == 2:
+        return (predicted * true).sum(0), predicted.sum(0) + true.sum(0)
+    mentions = torch.cat([predicted, true]).bincount()
+    return true[predicted == true].bincount(minlength=len(mentions)), mentions
+
+
 def accuracy(predicted: Tensor, true: Tensor) -> float:
-    return int((predicted == true).sum()) / len(true)
+    """Micro-F1. After `top_labels`, that is the share of the true labels that were found."""
+    hits, mentions = _counts(predicted, true)
+    return 2 * int(hits.sum()) / max(1, int(mentions.sum()))
 
 
 def macro_f1(predicted: Tensor, true: Tensor) -> float:
-    """The mean F1 of the classes that are true of a node or predicted for one."""
-    mentions = torch.cat([predicted, true]).bincount()
-    hits = true[predicted == true].bincount(minlength=len(mentions))
-    return float((2 * hits.double() / mentions)[mentions > 0].mean())
+    """The mean F1 of the classes that are true of a node, or (single-label) predicted for one."""
+    hits, mentions = _counts(predicted, true)
+    counted = mentions > 0 if true.ndim == 1 else true.sum(0) > 0
+    return float((2 * hits.double() / mentions)[counted].mean().nan_to_num())
+
+
+def best_threshold(scores: Tensor, true: Tensor) -> Tensor:
+    """The least score to count as a label, for the best Micro-F1 on these nodes."""
+    ranked, order = scores.flatten().sort(descending=True)
+    f1 = true.flatten()[order].cumsum(0) / (torch.arange(1, len(order) + 1) + true.sum())
+    return ranked[f1.argmax()]
 
 
 def measure(scores: Tensor, graph: Graph) -> dict[str, float]:
     """The one place that reads test labels."""
-    predicted = scores.argmax(1).cpu()
-    test = predicted[graph.test], graph.y[graph.test]
-    return {
-        "val_accuracy": accuracy(predicted[graph.val], graph.y[graph.val]),
-        "test_accuracy": accuracy(*test),
-        "test_macro_f1": macro_f1(*test),
-        "test_micro_f1": accuracy(*test),  # the same thing, with one label a node
+    scores = scores.cpu()
+    val, test = ((scores[part], graph.y[part]) for part in (graph.val, graph.test))
+    predicted, true = top_labels(*test), test[1]
+    metrics = {
+        "val_accuracy": accuracy(top_labels(*val), val[1]),
+        "test_accuracy": accuracy(predicted, true),
+        "test_macro_f1": macro_f1(predicted, true),
+        "test_micro_f1": accuracy(predicted, true),
     }
+    if graph.multilabel:
+        predicted = (test[0] >= best_threshold(*val)).to(true)
+        metrics["test_macro_f1_thresholded"] = macro_f1(predicted, true)
+        metrics["test_micro_f1_thresholded"] = accuracy(predicted, true)
+    return metrics
+
+
+def chance(true: Tensor) -> float:
+    """The accuracy of always naming the commonest classes."""
+    counts = true.sum(0) if true.ndim == 2 else true.bincount()
+    return accuracy(top_labels(counts.expand(len(true), -1), true), true)
 
 
 def summarize(seeds: Sequence[Mapping[str, float]]) -> dict[str, Metric]:

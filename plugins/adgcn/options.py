@@ -3,18 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from graphdis.sdk import GradientOptions, InputError, option
+from graphdis.sdk import option
 
-WIDEST = 16384
+from ..disentangled.routed import RoutedOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(GradientOptions):
-    components: int = option(5, "Components, K in the paper.", ge=1, le=256)
-    component_dim: int = option(16, "Width of one component.", ge=1, le=4096, search=(8, 32))
-    layers: int = option(3, "Aggregation layers.", ge=1, le=256, search=(1, 12))
-    iterations: int = option(3, "Rounds of assignment in a layer, T.", ge=1, le=256, search=(2, 9))
-    neighbours: int = option(20, "Most neighbours drawn for a node; 0 takes all.", ge=0, le=10**6)
+class Options(RoutedOptions):
     alpha: float = option(
         0.5, "Starting weight of the intra-component term.", gt=0, lt=1, search=(0.1, 0.9)
     )
@@ -29,13 +24,6 @@ class Options(GradientOptions):
     normalize_last: bool = option(False, "Scale the last round to length 1 (paper), or not (code).")
     uniform_start: bool = option(False, "Start from uniform p and q (code), or from c (paper).")
     tied: bool = option(False, "Hold beta at 1 - alpha (code), or learn it apart (paper).")
-    bias: bool = option(True, "Give the projection a bias (code), or none (paper).")
-
-    dropout: float = option(0.2, "Dropout after each layer.", ge=0, lt=1, search=(0, 0.6))
-    input_dropout: float = option(0.5, "Dropout of input features.", ge=0, lt=1, search=(0, 0.9))
-    node_dropout: float = option(
-        0.0, "Dropout of whole nodes' features.", ge=0, lt=1, search=(0, 0.7)
-    )
 
     micro: bool = option(True, "Assign neighbours to components; false uses a GCN's weights.")
     macro: bool = option(True, "Train against the adversary.")
@@ -53,13 +41,6 @@ class Options(GradientOptions):
         64, "Nodes shown to the discriminator each epoch.", ge=1, le=10**6
     )
     gradient_penalty: float = option(10.0, "Weight of WGAN-GP's penalty.", ge=0)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if (width := self.components * self.component_dim) > WIDEST:
-            raise InputError(
-                f"model.components x model.component_dim is {width}. Keep it within {WIDEST}."
-            )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,8 +17,9 @@ from graphdis.sdk import (
     unit,
 )
 
+from ..disentangled.routed import Neighbourhoods
 from . import options
-from .model import Adgcn, Neighbourhoods
+from .model import Adgcn
 from .options import RefinementOptions
 
 
@@ -83,7 +84,7 @@ class RefiningAdgcn(Adgcn):
 
     def improved(self, graph: Graph) -> None:
         if self.opt.gamma and self._epochs >= self.opt.warmup:
-            h = self.disentangle(self.project(graph), graph)
+            h, _ = self.encode(self.project(graph), graph)
             found = find_edges(super().neighbourhoods(graph).adjacency, h, self.opt)
             self.found_pairs = torch.stack([found.rows, found.columns])
             self.found_cosines = found.values

@@ -1,0 +1,43 @@
+"""What most baselines share: layers in a row, with dropout before each."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeVar
+
+from torch import Tensor, nn
+
+from graphdis.sdk import Graph, Output, Shape, Supervised, SupervisedOptions, dropout, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class StackOptions(SupervisedOptions):
+    layers: int = option(2, "Layers with weights.", ge=1, le=256, search=(2, 3))
+
+
+Opt = TypeVar("Opt", bound=StackOptions)
+
+
+class Stack(Supervised[Opt]):
+    @abstractmethod
+    def layer(self, inputs: int, outputs: int, last: bool) -> nn.Module:
+        """A module that takes the features, which may be sparse, and the context."""
+
+    def context(self, graph: Graph) -> object:
+        """What the layers need of the graph."""
+        return graph
+
+    def activate(self, x: Tensor) -> Tensor:
+        return x.relu()
+
+    def build(self, opt: Opt, shape: Shape) -> None:
+        widths = [shape.features, *[opt.hidden] * (opt.layers - 1), shape.classes]
+        sizes = enumerate(pairwise(widths), 1)
+        self.layers = nn.ModuleList(self.layer(*size, place == opt.layers) for place, size in sizes)
+
+    def forward(self, graph: Graph) -> Output:
+        *hidden_layers, last = self.layers
+        x, hidden, context = graph.features, None, self.context(graph)
+        for layer in hidden_layers:
+            x = hidden = self.activate(layer(dropout(x, self.opt.dropout, self.training), context))
+        return Output(last(dropout(x, self.opt.dropout, self.training), context), hidden)

@@ -1,0 +1,1 @@
+"""The disentangled comparison methods, and the network that they share with ADGCN."""

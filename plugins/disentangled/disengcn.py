@@ -1,0 +1,59 @@
+"""DisenGCN (Ma et al., ICML 2019) and IPGDN (Liu et al., AAAI 2020), as their code has them.
+
+Their routing is ADGCN's with alpha = 0 and beta = 1, so they run on its kernel.
+"""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from graphdis.sdk import Graph, Routing, SparseMatrix, aggregate, option
+
+from .routed import Opt, Routed, RoutedOptions
+
+
+class Disen(Routed[Opt]):
+    def route(self, x: Tensor, graph: Graph, layers: int, nodes: Tensor | None) -> Tensor:
+        return self.rounds(x, self.neighbourhoods(graph).draw(self.training), layers, nodes)
+
+    def rounds(
+        self,
+        x: Tensor,
+        near: SparseMatrix,
+        layers: int,
+        nodes: Tensor | None = None,
+        *,
+        early: bool = False,
+    ) -> Tensor:
+        """With `early`, stop before the last round: that is the h from which it assigns edges."""
+        routing = Routing(
+            self.opt.iterations - early,
+            input_residual=True,
+            uniform_start=True,
+            normalize_last=early,
+        )
+        alpha, beta, rate = x.new_zeros(()), x.new_ones(()), self.opt.dropout * self.training
+        return aggregate(x, near, alpha, beta, routing, layers=layers, dropout=rate, nodes=nodes)
+
+
+class DisenGcn(Disen[RoutedOptions]):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class IpgdnOptions(RoutedOptions):
+    independence: float = option(
+        0.15,
+        "Weight of HSIC: the authors' lambda times the training nodes squared.",
+        ge=0,
+        search=(1e-3, 1),
+    )
+
+
+class Ipgdn(Disen[IpgdnOptions]):
+    def penalty(self, x: Tensor, h: Tensor) -> Tensor:
+        """The sum over k < l of tr(R G_k R G_l), where G_k = H_kᵀ H_k / nodes and R centres."""
+        h = self.drop(h)
+        centred = (h - h.mean(2, keepdim=True)).transpose(0, 1)
+        grams = (centred.mT @ centred).flatten(1) / len(h)
+        return self.opt.independence * (grams @ grams.T).triu(1).sum()

@@ -1,0 +1,1 @@
+"""Models that classify skip-gram embeddings of the nodes."""
