@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from graphdis import registry
 from graphdis.cli import app
 from graphdis.data.graph import Graph
+from graphdis.sdk import Shape
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -61,6 +62,34 @@ def blocks():
     return Graph.from_arrays(
         x, linked.nonzero().T, y, classes=["ant", "bee", "cat"], train=train, val=val, test=test
     )
+
+
+@pytest.fixture
+def build():
+    """An untrained model in evaluation mode. Shaken, it has no zero bias to hide a fault."""
+
+    def make(name, graph, shaken=True, **options):
+        kind = registry.find(name).load()
+        model = kind(kind.Options(**options), Shape.of(graph)).eval()
+        for parameter in model.parameters() if shaken else ():
+            parameter.data += 0.05 * torch.randn_like(parameter)
+        return model
+
+    return make
+
+
+@pytest.fixture
+def full_feature_graph():
+    """The feature graph as a dense matrix, from all n x n similarities."""
+
+    def make(x, count, similarity):
+        heat = (-torch.cdist(x.double(), x.double()).square() / 2).exp()
+        alike = heat if similarity == "heat" else torch.cosine_similarity(x, x[:, None], dim=2)
+        best = alike.fill_diagonal_(-1).topk(count)
+        a = torch.zeros(len(x), len(x)).scatter(1, best.indices, (best.values > 0).float())
+        return torch.maximum(a, a.T)
+
+    return make
 
 
 @pytest.fixture

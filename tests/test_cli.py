@@ -105,7 +105,7 @@ def test_the_listings(cli):
         m["name"] for m in cli("models", "--json")["models"]
     }
     assert re.search(r"model\.components +5 ", cli("models", "adgcn").stdout)
-    assert re.search(r"cora .* 2,708 +5,278", cli("datasets").stdout)
+    assert re.search(r"cora +2,708 +5,278", cli("datasets").stdout)
 
 
 @pytest.mark.parametrize("args", ["--help", "train --help", "--version", "models", "datasets"])

@@ -1,5 +1,9 @@
 """Graphs, splits and datasets."""
 
+import subprocess
+import zipfile
+from pathlib import Path
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -28,10 +32,54 @@ def test_a_dataset_has_the_listed_sizes(name, benchmark_files):
     listed = DATASETS[name]
     if listed.source:
         benchmark_files(listed.source.folder)
+        if not listed.source.is_local():
+            pytest.skip(f"needs {name} under GRAPHDIS_DATA")
     graph = graphdis.dataset(name.upper())
     sizes = graph.nodes, graph.edges, graph.features.shape[1], len(graph.classes)
     assert sizes == (listed.nodes, listed.edges, listed.features, listed.classes)
-    assert graph.y[graph.train].bincount().tolist() == [20] * listed.classes
+    assert all(part.any() for part in splits.apply(graph, listed.split, 0).split)
+
+
+@pytest.mark.parametrize(
+    ("name", "split", "sizes"),
+    [
+        ("cora", "public", [140, 500, 1000]),
+        ("citeseer", "random", [120, 500, 1000]),
+        ("citeseer", "amgcn-40", [240, 500, 1000]),
+        ("acm", "amgcn-60", [180, 500, 1000]),
+        ("pubmed", "prognn", [1971, 1972, 15774]),
+        ("cora-lcc", "", [247, 249, 1988]),
+        ("polblogs", "", [121, 123, 978]),
+        ("photo", "", [160, 240, 7087]),
+    ],
+)
+def test_a_benchmarks_split_has_the_published_sizes(name, split, sizes, benchmark_files):
+    benchmark_files(DATASETS[name].source.folder)
+    run = graphdis.train("labelprop", name, split=split)
+    parts = torch.stack(run.split_graph().split)
+    assert parts.sum(1).tolist() == sizes
+    assert parts.sum(0).max() == 1
+
+
+def test_corafull_is_read_like_the_other_zips(monkeypatch):
+    Path("data/amgcn").mkdir(parents=True)
+    tables = {
+        "coraml.feature": "0 1\n1 0\n" * 4,
+        "coraml.label": "0\n1\n" * 4,
+        "coraml.edge": "0 1\n2 5\n",
+    }
+    for labels in (20, 40, 60):
+        tables |= {f"train{labels}.txt": "0\n1\n", f"test{labels}.txt": "2\n3\n"}
+    with zipfile.ZipFile("data/amgcn/coraml.zip", "w") as archive:
+        for name, text in tables.items():
+            archive.writestr(f"coraml/{name}", text)
+    monkeypatch.setenv("GRAPHDIS_DATA", "data")
+    blob = subprocess.check_output(["git", "hash-object", "data/amgcn/coraml.zip"], text=True)
+    monkeypatch.setitem(
+        DATASETS["corafull"].source.checksums, "coraml.zip", [f"git:{blob.strip()}"]
+    )
+    graph = graphdis.dataset("corafull")
+    assert (graph.nodes, graph.edges, graph.val.tolist()) == (8, 2, [False] * 4 + [True] * 4)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -75,6 +123,7 @@ def test_a_graph_does_not_share_the_callers_arrays():
         ({"edge_weight": [1, -1]}, "not negative"),
         ({"edge_weight": [1]}, "for 2 edges"),
         ({"y": [0, 1]}, "3 nodes"),
+        ({"y": [[0, 1], [1, 1], [1, -1]]}, "multi-label"),
         ({"y": ["a", "b", "c"]}, "numbers"),
         ({"y": [0, 1, 2], "classes": ["a", "b"]}, "y holds 2"),
         ({"train": [0, 1], "val": [1]}, "share nodes"),

@@ -46,7 +46,7 @@ def install_and_train(requirement):
     assert (
         json.loads(call(command, "eval", result["out"], "--json"))["metrics"] == result["metrics"]
     )
-    script = "from graphdis.experiments.recipe import shipped; print(*shipped('adgcn', 'cora', 'public'))"
+    script = "from graphdis.experiments.recipe import *; print(*shipped('gcn', 'cora', ''))"
     assert call(python, "-c", script).startswith(str(home))
 
 

@@ -59,6 +59,26 @@ def test_the_gcn_matrix(seed, nodes, density):
     assert_close(normalized.to_dense(), scale @ looped @ scale)
 
 
+@given(seeds, sizes, densities, st.integers(1, 3), st.sampled_from([torch.float32, torch.float64]))
+def test_attention_over_tiled_heads_is_the_dense_one(seed, nodes, density, heads, dtype):
+    torch.manual_seed(seed)
+    linked = torch.block_diag(*[random_dense(nodes, nodes, density) + torch.eye(nodes)] * heads) > 0
+    a, b = inputs = [torch.randn(heads * nodes, 5, dtype=dtype, requires_grad=True) for _ in "ab"]
+    pattern = SparseMatrix.from_dense(linked[:nodes, :nodes]).pattern.tiled(heads)
+    sparse = SparseMatrix(pattern, 500 + pattern.dots(a, b)).row_softmax() @ b
+    dense = (a @ b.T).where(linked, -torch.inf).softmax(1) @ b
+    both = [(y, *torch.autograd.grad(y.square().sum(), inputs)) for y in (sparse, dense)]
+    assert_close(*both, rtol=2e-3, atol=2e-3)
+
+
+def test_dropouts_masks_are_independent_and_its_gradient_uses_them():
+    x = torch.ones(2000, 64, requires_grad=True)
+    first, second = (dropout(x, 0.4, training=True) for _ in range(2))
+    assert torch.autograd.grad(first.sum(), x)[0].equal(first)
+    columns = torch.cat([first[1:], first[:-1], second[1:]], 1).detach()
+    assert (columns.T.corrcoef() - torch.eye(192)).abs().max() < 0.12
+
+
 def test_dropout_keeps_the_mean_and_drops_at_its_rate():
     ones = torch.ones(200, 200)
     for x in (ones, SparseMatrix.from_dense(ones)):

@@ -30,7 +30,9 @@ def resolved(text=None, data="demo", model="gcn", **overrides):
 def test_a_shipped_recipe_is_valid_and_is_found(path):
     shipped = Recipe.from_settings(settings.read(path))
     assert recipe.shipped(shipped.name, shipped.data.name, shipped.data.split)[-1] == path
-    assert bool(shipped.reference.source) == (shipped.reference.test_accuracy is not None)
+    assert bool(shipped.reference.source) == any(
+        value is not None for key, value in vars(shipped.reference).items() if key != "source"
+    )
 
 
 def test_defaults_then_shipped_then_file_then_set(monkeypatch):

@@ -36,7 +36,7 @@ class Dataset:
     split: str  # the default
     reader: str  # takes this record, and returns the graph
     source: Source | None = None  # none for a generated graph
-    # Splits that are published apart. Their readers take the source, the graph and the split's name.
+    # Splits that are published apart. A reader takes the source, the graph and the split's name.
     splits: Mapping[str, tuple[str, Source]] = field(default_factory=dict)
 
     def load(self, split: str = "") -> "Graph":

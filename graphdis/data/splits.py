@@ -30,8 +30,9 @@ def resolve(graph: Graph, name: str, others: Iterable[str] = ()) -> str:
     try:
         share = float(name)
     except ValueError:
+        advice = suggest(name, dict.fromkeys([*known, *others]))
         raise InputError(
-            f"{graph.name} has no split {name!r}. {suggest(name, dict.fromkeys([*known, *others]))} "
+            f"{graph.name} has no split {name!r}. {advice} "
             "A training share, such as 0.8, works too."
         ) from None
     if not 0 < share < 1:

@@ -61,7 +61,11 @@ def task_loss(scores: Tensor, y: Tensor, balance: float = 0) -> Tensor:
         counts = y.sum(0).clamp_min(1)
         odds = ((len(y) - counts).clamp_min(1) / counts) ** balance
         return F.binary_cross_entropy_with_logits(scores, y.to(scores), pos_weight=odds)
-    weights = y.bincount(minlength=scores.shape[1]).clamp_min(1) ** -balance if balance else None
+    weights = (
+        y.bincount(minlength=scores.shape[1]).clamp_min(1).to(scores) ** -balance
+        if balance
+        else None
+    )
     return F.cross_entropy(scores, y, weights)
 
 

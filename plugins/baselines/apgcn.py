@@ -1,8 +1,9 @@
-"""AP-GCN (Spinelli, Scardapane and Uncini, TNNLS 2020): each node learns when to stop propagating."""
+"""AP-GCN (Spinelli, Scardapane and Uncini, TNNLS 2020): each node learns when to stop."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -59,7 +60,10 @@ class ApGcn(Perceptron[Options]):
         return self.task_loss(scores, graph) + self.opt.cost * cost.mean()
 
     def fit(self, graph: Graph) -> Iterator[float]:
-        first = {"params": self.layers[0].parameters(), "weight_decay": self.opt.weight_decay}
+        first: dict[str, Any] = {
+            "params": self.layers[0].parameters(),
+            "weight_decay": self.opt.weight_decay,
+        }
         rest = {"params": [*self.layers[1:].parameters(), *self.halting.parameters()]}
         optimizer, epoch = torch.optim.Adam([first, rest], self.opt.lr, fused=True), 0
         while True:

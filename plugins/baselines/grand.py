@@ -37,7 +37,7 @@ class Options(SupervisedOptions):
 
 
 def disagreement(scores: Tensor, temperature: float) -> Tensor:
-    """The mean squared distance of [views, nodes, classes] predictions from their sharpened mean."""
+    """Mean squared distance of [views, nodes, classes] predictions from their sharpened mean."""
     p = scores.permute(2, 0, 1).contiguous().softmax(0)  # torch is slow along a short last axis
     target = (p.detach().mean(1, keepdim=True).log() / temperature).softmax(0)
     return (p - target).square().sum(0).mean()

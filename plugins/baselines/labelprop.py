@@ -1,4 +1,4 @@
-"""Label propagation (Zhu and Ghahramani, 2002), and with the normalised Laplacian (Zhou et al., 2004).
+"""Label propagation (Zhu and Ghahramani, 2002), and by normalised Laplacian (Zhou et al., 2004).
 
 Neither learns a weight: each spreads the training labels of whatever graph it is given.
 """

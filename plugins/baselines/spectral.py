@@ -5,6 +5,7 @@ Both filter with N = D^(-1/2) A D^(-1/2), and both project before they propagate
 
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor, nn
 
 from graphdis.sdk import Features, Graph, Linear, SparseMatrix, dropout, option
@@ -73,7 +74,7 @@ class ArmaFilter(nn.Module):
 
 class ArmaLayer(nn.ModuleList):
     def forward(self, x: Features, n: SparseMatrix) -> Tensor:
-        return sum(stack(x, n) for stack in self) / len(self)
+        return torch.stack([stack(x, n) for stack in self]).mean(0)
 
 
 class Arma(Spectral[ArmaOptions]):

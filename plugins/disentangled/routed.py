@@ -1,4 +1,4 @@
-"""The network that DisenGCN and its successors share: project, route between neighbours, classify."""
+"""The network that DisenGCN and its successors share: project, route, classify."""
 
 from abc import abstractmethod
 from dataclasses import dataclass

@@ -132,7 +132,7 @@ class Embedded(Supervised[Opt]):
         )
 
     def _again(self, graph: Graph) -> Tensor:
-        """Embed a changed graph, and rotate the result onto the vectors that the classifier knows."""
+        """Embed a changed graph, and rotate the result onto the vectors that were trained on."""
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)
             new = self.embed(graph.for_model(torch.device("cpu"))).to(self.vectors)

@@ -1,4 +1,4 @@
-"""DeepWalk (Perozzi et al., KDD 2014), with negative sampling, and node2vec (Grover and Leskovec)."""
+"""DeepWalk (Perozzi et al., 2014), with negative sampling, and node2vec (Grover et al., 2016)."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Each model's maths against a literal statement of its equations."""
+"""ADGCN's maths against a literal statement of its equations."""
 
 import math
 
@@ -10,36 +10,11 @@ from graphdis.plugins.adgcn.options import Options, RefinementOptions
 from test_aggregation import ALPHA, BETA, literal_layer
 from torch.nn import functional as F
 from torch.testing import assert_close
-from torch_geometric.nn import GCNConv
 
 import graphdis
-from graphdis import registry
-from graphdis.ops import jit
-from graphdis.sdk import Routing, Shape, SparseMatrix, unit
+from graphdis.sdk import Routing, SparseMatrix, unit
 
 PAPER = {"residual": "previous", "empty_slots": False, "normalize_last": True, "bias": False}
-
-
-def build(name, graph, **options):
-    model = registry.find(name).load()
-    return model(model.Options(**options), Shape.of(graph)).eval()
-
-
-def test_gcn_is_pygs(blocks):
-    graph = blocks.with_edges(blocks.edge_index, torch.rand(2 * blocks.edges))
-    model, x = build("gcn", graph), graph.x
-    for place, layer in enumerate(model.layers):
-        conv = GCNConv(*layer.weight.shape)
-        conv.lin.weight.data, conv.bias.data = layer.weight.data.T, layer.bias.data.normal_()
-        x = conv(x.relu() if place else x, graph.edge_index, graph.edge_weight)
-    assert_close(model(graph).scores, x)
-
-
-def test_mlp_is_two_dense_layers(blocks):
-    model = build("mlp", blocks)
-    first, second = model.layers
-    hidden = (blocks.x @ first.weight + first.bias.data.normal_()).relu()
-    assert_close(model(blocks).scores, hidden @ second.weight + second.bias)
 
 
 @pytest.mark.parametrize(
@@ -59,8 +34,10 @@ def test_mlp_is_two_dense_layers(blocks):
     ],
     ids=["paper", "released code"],
 )
-def test_adgcn_is_algorithm_1_then_a_linear_layer(blocks, options, routing):
-    model = build("adgcn", blocks, layers=2, iterations=2, alpha=ALPHA, beta=BETA, **options)
+def test_adgcn_is_algorithm_1_then_a_linear_layer(build, blocks, options, routing):
+    model = build(
+        "adgcn", blocks, shaken=False, layers=2, iterations=2, alpha=ALPHA, beta=BETA, **options
+    )
     with torch.no_grad():
         h = model.projection(blocks.x).view(blocks.nodes, 5, -1)
         for _ in range(2):
@@ -71,24 +48,24 @@ def test_adgcn_is_algorithm_1_then_a_linear_layer(blocks, options, routing):
         assert_close(model.scores(blocks, torch.tensor([7, 2, 7])), output.scores[[7, 2, 7]])
 
 
-def test_tied_holds_beta_at_one_less_alpha(blocks):
+def test_tied_holds_beta_at_one_less_alpha(build, blocks):
     tied, free = (
-        build("adgcn", blocks, alpha=0.7, tied=True),
-        build("adgcn", blocks, alpha=0.7, beta=0.3),
+        build("adgcn", blocks, shaken=False, alpha=0.7, tied=True),
+        build("adgcn", blocks, shaken=False, alpha=0.7, beta=0.3),
     )
     free.load_state_dict(tied.state_dict() | {"mix": free.mix})
     assert_close(tied(blocks).scores, free(blocks).scores)
 
 
-def test_without_micro_each_component_is_a_gcn(blocks):
-    model = build("adgcn", blocks, micro=False, layers=2, **PAPER)
+def test_without_micro_each_component_is_a_gcn(build, blocks):
+    model = build("adgcn", blocks, shaken=False, micro=False, layers=2, **PAPER)
     h = model.projection(blocks.x).view(blocks.nodes, 5, -1)
     for _ in range(2):
         h = torch.einsum("uv,vkd->ukd", blocks.propagation.to_dense(), F.normalize(h.relu(), dim=2))
     assert_close(model(blocks).components, F.normalize(h, dim=2))
 
 
-def test_weights_above_one_count_by_their_ratio(blocks):
+def test_weights_above_one_count_by_their_ratio(build, blocks):
     model, weights = build("adgcn", blocks), 1 + torch.rand(2 * blocks.edges)
     small, large = (blocks.with_edges(blocks.edge_index, weights * scale) for scale in (2, 2000))
     assert_close(model(small).scores, model(large).scores)
@@ -128,8 +105,8 @@ def test_the_adversarys_losses_are_equations_3_4_and_6(objective, use_adv, use_c
     assert_close(*by_trunk)
 
 
-def test_the_discriminator_learns_to_tell_real_from_fake_and_name_components(blocks):
-    model = build("adgcn", blocks, adversary_weight=0, adversary_lr=0.02).train()
+def test_the_discriminator_learns_to_tell_real_from_fake_and_name_components(build, blocks):
+    model = build("adgcn", blocks, shaken=False, adversary_weight=0, adversary_lr=0.02).train()
     steps = model.fit(blocks.for_model(torch.device("cpu")))
     for _ in range(150):
         next(steps)
@@ -211,20 +188,3 @@ def test_a_graph_with_no_edges_trains(blocks):
     run = graphdis.train("adgcn-r", blocks.with_edges([]), epochs=40, settings={"model.warmup": 0})
     assert run.metrics["test_accuracy"].mean > 0.6
     assert isinstance(run.predict().edges, SparseMatrix)
-
-
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [("gcn", {}), ("adgcn", {"micro": False}), ("adgcn-r", {"warmup": 0, "objective": "wgan-gp"})],
-)
-def test_the_plain_path_makes_its_tensors_on_the_graphs_device(blocks, name, options, monkeypatch):
-    """With `meta` as the default device, a tensor made without naming one cannot join the rest."""
-    monkeypatch.setattr(jit, "serves", lambda _: False)
-    model, graph = build(name, blocks, **options), blocks.for_model(torch.device("cpu"))
-    with torch.device("meta"):
-        steps = model.train().fit(graph)
-        for _ in range(2):
-            assert math.isfinite(next(steps))
-            with torch.no_grad():
-                model.eval().improved(graph)
-        assert model(graph).scores.isfinite().all()
