@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+from test_docs import block
 
 import graphdis
 
@@ -20,10 +21,7 @@ QUICK = ("--set", "train.epochs=3")
 @pytest.fixture
 def example():
     """The plugin that the docs show."""
-    page = Path(__file__).parents[1] / "docs" / "plugins.md"
-    (path := Path("my_model.py")).write_text(
-        re.search(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)[1]
-    )
+    (path := Path("my_model.py")).write_text(block("plugins.md", "python"))
     return path
 
 

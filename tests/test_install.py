@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from test_docs import block
 
 pytestmark = pytest.mark.slow
 
@@ -57,6 +58,18 @@ def test_from_a_wheel(source):
     assert {top for top in tops if not top.endswith(".dist-info")} == {"graphdis"}
     shutil.rmtree(source)
     install_and_train(wheel)
+
+
+def test_the_plugin_guides_example_installs_and_trains(process):
+    (project := Path("project", "my_package")).mkdir(parents=True)
+    (project / "my_model.py").write_text(block("plugins.md", "python"))
+    header = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'
+    header += '[project]\nname = "my-package"\nversion = "1"\n'
+    (project / "__init__.py").touch()
+    Path("project/pyproject.toml").write_text(header + block("plugins.md", "toml"))
+    call(sys.executable, "-m", "pip", "install", "--target", "site", "./project")
+    done = process("train", "smooth", "--json", PYTHONPATH="site")
+    assert json.loads(done.stdout)["metrics"]["test_accuracy"]["mean"] > 0.7
 
 
 def test_from_a_git_url(source):

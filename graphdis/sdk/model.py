@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Self, TypeVar, get_args
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast, get_args
 
 import torch
 from torch import Tensor, nn
@@ -137,9 +137,15 @@ class Supervised(Model[GradientOpt]):
         """The loss of the training nodes' scores, given in the nodes' order."""
         return task_loss(scores, graph.y[graph.train], self.opt.balance)
 
+    def spared_decay(self) -> list[nn.Parameter]:
+        """The parameters that weight decay leaves alone."""
+        return []
+
     def optimizer(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
-        opt = self.opt
-        return torch.optim.Adam(parameters, opt.lr, weight_decay=opt.weight_decay, fused=True)
+        spared = self.spared_decay()
+        decayed = [p for p in parameters if not any(p is other for other in spared)]
+        groups = [{"params": decayed, "weight_decay": self.opt.weight_decay}, {"params": spared}]
+        return torch.optim.Adam(cast("list[dict[str, Any]]", groups), self.opt.lr, fused=True)
 
     def fit(self, graph: Graph) -> Iterator[float]:
         optimizer = self.optimizer(self.parameters())

@@ -26,6 +26,9 @@ class Adgcn(Routed[Options]):
             normalize_last=opt.normalize_last,
         )
 
+    def spared_decay(self) -> list[nn.Parameter]:
+        return [*super().spared_decay(), self.mix]
+
     def route(self, x: Tensor, graph: Graph, layers: int, nodes: Tensor | None) -> Tensor:
         opt, near = self.opt, self.neighbourhoods(graph)
         if not opt.micro:

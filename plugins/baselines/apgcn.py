@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -59,13 +58,11 @@ class ApGcn(Perceptron[Options]):
         scores, cost = (part[graph.train] for part in self.run(graph))
         return self.task_loss(scores, graph) + self.opt.cost * cost.mean()
 
+    def spared_decay(self) -> list[nn.Parameter]:
+        return [*self.layers[1:].parameters(), *self.halting.parameters()]
+
     def fit(self, graph: Graph) -> Iterator[float]:
-        first: dict[str, Any] = {
-            "params": self.layers[0].parameters(),
-            "weight_decay": self.opt.weight_decay,
-        }
-        rest = {"params": [*self.layers[1:].parameters(), *self.halting.parameters()]}
-        optimizer, epoch = torch.optim.Adam([first, rest], self.opt.lr, fused=True), 0
+        optimizer, epoch = self.optimizer(self.parameters()), 0
         while True:
             optimizer.zero_grad()
             (loss := self.loss(graph)).backward()

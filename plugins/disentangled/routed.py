@@ -36,8 +36,17 @@ class RoutedOptions(GradientOptions):
     iterations: int = option(3, "Rounds of assignment in a layer, T.", ge=1, le=256, search=(2, 9))
     neighbours: int = option(20, "Most neighbours drawn for a node; 0 takes all.", ge=0, le=10**6)
     bias: bool = option(False, "Give the projection a bias.")
+    bias_start: float | None = option(
+        None, "Start the bias at this value and spare it weight decay; null does neither.", ge=0
+    )
     dropout: float = option(0.2, "Dropout after each layer.", ge=0, lt=1, search=(0, 0.6))
     input_dropout: float = option(0.5, "Dropout of input features.", ge=0, lt=1, search=(0, 0.9))
+    projection_dropout: float = option(
+        0.0, "Dropout before the first layer.", ge=0, lt=1, search=(0, 0.9)
+    )
+    output_dropout: float | None = option(
+        None, "Dropout after the last layer; null is `dropout`.", ge=0, lt=1
+    )
     node_dropout: float = option(
         0.0, "Dropout of whole nodes' features.", ge=0, lt=1, search=(0, 0.7)
     )
@@ -104,8 +113,14 @@ class Routed(Supervised[Opt]):
         self.projection = Linear(shape.features, widths[0], bias=opt.bias)
         for parameter in self.projection.parameters():
             nn.init.uniform_(parameter, -(widths[0] ** -0.5), widths[0] ** -0.5)
+        if self.projection.bias is not None and opt.bias_start is not None:
+            nn.init.constant_(self.projection.bias, opt.bias_start)
         self.later = nn.ModuleList(Linear(*pair) for pair in pairwise(widths))
         self.classifier = nn.Linear(sum(widths) + self.hierarchical * widths[0], shape.classes)
+
+    def spared_decay(self) -> list[nn.Parameter]:
+        bias = self.projection.bias
+        return [] if bias is None or self.opt.bias_start is None else [bias]
 
     @abstractmethod
     def route(self, x: Tensor, graph: Graph, layers: int, nodes: Tensor | None) -> Tensor:
@@ -124,6 +139,7 @@ class Routed(Supervised[Opt]):
 
     def encode(self, x: Tensor, graph: Graph, nodes: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """From the projections to the K components h, and the vector that the classifier reads."""
+        x = dropout(x, self.opt.projection_dropout, self.training)
         x = drop_nodes(x, self.opt.node_dropout, self.training)
         if not self.hierarchical:
             h = self.route(x, graph, self.opt.layers, nodes)
@@ -136,7 +152,8 @@ class Routed(Supervised[Opt]):
         return skips[1], torch.cat(skips, 1).flatten(1)
 
     def classify(self, embeddings: Tensor) -> Tensor:
-        return self.classifier(self.drop(embeddings))
+        rate = self.opt.dropout if self.opt.output_dropout is None else self.opt.output_dropout
+        return self.classifier(dropout(embeddings, rate, self.training))
 
     def forward(self, graph: Graph) -> Output:
         h, embeddings = self.encode(self.project(graph), graph)

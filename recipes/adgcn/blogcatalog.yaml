@@ -1,0 +1,29 @@
+# graphdis train adgcn blogcatalog
+# Chosen on the validation nodes.
+format: 1
+model:
+  name: adgcn
+  components: 8
+  layers: 1
+  neighbours: 32
+  empty_slots: false
+  normalize_last: true
+  bias: true
+  adversary_weight: 0.001
+  balance: 0.3
+  lr: 0.02
+  weight_decay: 0.00001
+  dropout: 0.5
+  input_dropout: 0.75
+data:
+  name: blogcatalog
+  split: 0.8
+train:
+  epochs: 300
+  patience: 80
+  select: val_f1
+  average: 0.9
+reference:
+  test_macro_f1: 0.302
+  test_micro_f1: 0.429
+  source: DisenGCN's, in Ma et al. 2019, Figure 2; the ADGCN paper gives no number

@@ -1,0 +1,29 @@
+# graphdis train adgcn citeseer
+# Chosen on the validation nodes.
+format: 1
+model:
+  name: adgcn
+  component_dim: 48
+  layers: 7
+  iterations: 4
+  alpha: 0.6
+  beta: 0.75
+  normalize_last: true
+  lr: 0.05
+  weight_decay: 0.01
+  dropout: 0.37
+  input_dropout: 0.35
+  node_dropout: 0.65
+  adversary_weight: 0.03
+data:
+  name: citeseer
+  split: public
+  normalize_features: true
+train:
+  epochs: 200
+  patience: 60
+  select: val_loss
+  average: 0.95
+reference:
+  test_accuracy: 0.743
+  source: ADGCN paper, Table 2, fixed split

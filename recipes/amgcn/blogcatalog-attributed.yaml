@@ -1,0 +1,18 @@
+# graphdis train amgcn blogcatalog-attributed
+# Chosen on the validation nodes.
+format: 1
+model:
+  name: amgcn
+  lr: 0.0007
+  weight_decay: 0.0001
+  form: code
+data:
+  name: blogcatalog-attributed
+  split: amgcn-20
+train:
+  epochs: 200
+  patience: 25
+reference:
+  test_accuracy: 0.8198
+  test_macro_f1: 0.8136
+  source: AM-GCN paper, Table 2, 20 labels a class

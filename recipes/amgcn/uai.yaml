@@ -1,0 +1,17 @@
+# graphdis train amgcn uai
+# Chosen on the validation nodes.
+format: 1
+model:
+  name: amgcn
+  lr: 0.002
+  form: code
+data:
+  name: uai
+  split: amgcn-20
+train:
+  epochs: 150
+  patience: 25
+reference:
+  test_accuracy: 0.701
+  test_macro_f1: 0.5561
+  source: AM-GCN paper, Table 2, 20 labels a class

@@ -1,0 +1,13 @@
+# graphdis train apgcn cora
+# Chosen on the validation nodes.
+format: 1
+model:
+  name: apgcn
+  weight_decay: 0.002
+data:
+  name: cora
+  split: public
+  normalize_features: true
+reference:
+  test_accuracy: 0.827
+  source: ADGCN paper, Table 2, fixed split

@@ -1,0 +1,14 @@
+# graphdis train appnp cora
+# Chosen on the validation nodes.
+format: 1
+model:
+  name: appnp
+  dropout: 0.8
+  weight_decay: 0.0003
+data:
+  name: cora
+  split: public
+  normalize_features: true
+reference:
+  test_accuracy: 0.833
+  source: ADGCN paper, Table 2, fixed split

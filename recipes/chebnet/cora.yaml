@@ -1,0 +1,14 @@
+# graphdis train chebnet cora
+# Chosen on the validation nodes.
+format: 1
+model:
+  name: chebnet
+  order: 2
+  dropout: 0.8
+data:
+  name: cora
+  split: public
+  normalize_features: true
+reference:
+  test_accuracy: 0.805
+  source: ADGCN paper, Table 2, fixed split

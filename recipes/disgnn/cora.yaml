@@ -1,0 +1,17 @@
+# graphdis train disgnn cora
+# Chosen on the validation nodes.
+format: 1
+model:
+  name: disgnn
+  dropout: 0.7
+  weight_decay: 0.005
+  recovery: 5
+data:
+  name: cora
+  split: public
+train:
+  epochs: 400
+  average: 0.9
+reference:
+  test_accuracy: 0.828
+  source: ADGCN paper, Table 2, fixed split

@@ -1,0 +1,13 @@
+# graphdis train gcnii cora
+# The authors' settings.
+format: 1
+model:
+  name: gcnii
+  layers: 64
+data:
+  name: cora
+  split: public
+  normalize_features: true
+reference:
+  test_accuracy: 0.855
+  source: Chen et al. 2020, public split

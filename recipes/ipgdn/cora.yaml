@@ -1,0 +1,24 @@
+# graphdis train ipgdn cora
+# Chosen on the validation nodes.
+format: 1
+model:
+  name: ipgdn
+  components: 7
+  layers: 12
+  iterations: 2
+  bias: true
+  lr: 0.005
+  weight_decay: 0.01
+  dropout: 0
+  input_dropout: 0.85
+  node_dropout: 0.5
+data:
+  name: cora
+  split: public
+train:
+  epochs: 300
+  patience: 80
+  average: 0.9
+reference:
+  test_accuracy: 0.841
+  source: ADGCN paper, Table 2, fixed split

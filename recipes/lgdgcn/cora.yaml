@@ -1,0 +1,23 @@
+# graphdis train lgdgcn cora
+# Chosen on the validation nodes.
+format: 1
+model:
+  name: lgdgcn
+  components: 4
+  layers: 4
+  iterations: 4
+  lr: 0.03
+  weight_decay: 0.01
+  dropout: 0.1
+  input_dropout: 0.6
+  space: 0.5
+data:
+  name: cora
+  split: public
+train:
+  epochs: 120
+  patience: 40
+  average: 0.8
+reference:
+  test_accuracy: 0.842
+  source: ADGCN paper, Table 2, fixed split
