@@ -1,1 +1,1 @@
-"""Shipped recipes: MODEL/DATASET.yaml."""
+"""Shipped recipes, as MODEL/DATASET.yaml, and the published figures."""

@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphdis
-from graphdis import InputError, recipes
-from graphdis.experiments import recipe, settings
+from graphdis import InputError, recipes, registry
+from graphdis.data.catalogue import DATASETS
+from graphdis.experiments import published, recipe, settings
 from graphdis.experiments.recipe import Recipe
 from graphdis.options import Options, option, specs
 from graphdis.sdk import SupervisedOptions
@@ -30,9 +31,18 @@ def resolved(text=None, data="demo", model="gcn", **overrides):
 def test_a_shipped_recipe_is_valid_and_is_found(path):
     shipped = Recipe.from_settings(settings.read(path))
     assert recipe.shipped(shipped.name, shipped.data.name, shipped.data.split)[-1] == path
-    assert bool(shipped.reference.source) == any(
-        value is not None for key, value in vars(shipped.reference).items() if key != "source"
-    )
+
+
+def test_published_figures_name_real_models_and_datasets():
+    for table in published.tables():
+        assert {row.split()[0] for row in table["rows"]} <= set(registry.models())
+        assert {column.split()[0] for column in table["columns"]} <= set(DATASETS)
+    sage = registry.find("sage").load().Options
+    figures = [
+        published.figures("sage", sage(aggregator=name), "computers", "random")
+        for name in ("mean", "maxpool")
+    ]
+    assert figures == [{"source": "ADGCN paper, Table 3", "test_accuracy": 0.824}, {}]
 
 
 def test_defaults_then_shipped_then_file_then_set(monkeypatch):

@@ -1,8 +1,7 @@
 """A recipe with every setting decided and checked."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from difflib import get_close_matches
-from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,7 +11,7 @@ from graphdis import registry
 from graphdis.data import catalogue, splits
 from graphdis.data.graph import Graph
 from graphdis.errors import InputError
-from graphdis.experiments import settings
+from graphdis.experiments import published, settings
 from graphdis.experiments.settings import Setting, Settings
 from graphdis.options import Options, Spec, option, specs
 from graphdis.training.loop import TrainOptions
@@ -123,12 +122,16 @@ def resolve(
             if key in layer
         )
         chosen |= {k: v for k, v in layer.items() if fits or not k.startswith("reference.")}
-    return Recipe.from_settings(chosen | overrides | names), graph
+    recipe = Recipe.from_settings(chosen | overrides | names)
+    if dataset and recipe.reference == Reference():
+        figures = published.figures(model, recipe.model, name, split)
+        recipe = replace(recipe, reference=Reference(**figures))
+    return recipe, graph
 
 
 def shipped(model: str, dataset: str, split: str) -> list[Path]:
     """The recipe for the dataset's default split, then what differs for this split."""
-    folder = Path(import_module("graphdis.recipes").__path__[0], model)
+    folder = published.recipes_folder() / model
     paths = folder / f"{dataset}.yaml", folder / f"{dataset}.{split}.yaml"
     return [path for path in paths if path.is_file()]
 

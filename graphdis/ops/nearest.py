@@ -41,7 +41,7 @@ def nearest_by_component(
     return torch.cat([b.values for b in blocks]), torch.cat([b.indices for b in blocks])
 
 
-@jit.helper
+@jit.inline
 def _offer(node: int, q: int, lanes: np.ndarray, scores: np.ndarray, found: np.ndarray) -> None:
     """Insert a node into a query's sorted lists, in the components where it beats the last."""
     for k in range(scores.shape[1]):

@@ -39,9 +39,14 @@ class GatLayer(nn.Module):
         nn.init.xavier_uniform_(self.attention.view(heads, -1))
 
     def forward(self, x: Features, graph: Graph) -> Tensor:
-        h = (x @ self.linear.weight).view(graph.nodes, self.heads, -1).transpose(0, 1).contiguous()
-        pattern = graph.looped.pattern.tiled(self.heads)
-        scores = F.leaky_relu(pattern.sums(*(h @ self.attention).view(-1, 2).T.contiguous()), 0.2)
+        joined, pattern = x @ self.linear.weight, graph.looped.pattern.tiled(self.heads)
+        h = joined.view(graph.nodes, self.heads, -1).transpose(0, 1)
+        # One product gives each head's two terms: [of the node or the neighbour, heads x nodes].
+        own_head = torch.eye(self.heads, device=h.device)[:, :, None]
+        terms = (self.attention.permute(2, 0, 1)[:, None] * own_head).reshape(
+            2 * self.heads, -1
+        ) @ joined.T
+        scores = F.leaky_relu(pattern.sums(*terms.view(2, -1)), 0.2)
         weights = SparseMatrix(
             pattern, scores + graph.derived(_log_weights, self.heads)
         ).row_softmax()

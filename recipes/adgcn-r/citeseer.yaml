@@ -25,6 +25,3 @@ train:
   patience: 60
   select: val_loss
   average: 0.95
-reference:
-  test_accuracy: 0.745
-  source: ADGCN paper, Table 2, fixed split

@@ -26,6 +26,3 @@ train:
   epochs: 300
   patience: 60
   average: 0.9
-reference:
-  test_accuracy: 0.845
-  source: ADGCN paper, Table 2, fixed split

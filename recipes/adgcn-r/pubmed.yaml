@@ -3,18 +3,21 @@
 format: 1
 model:
   name: adgcn-r
-  component_dim: 16
-  layers: 12
+  component_dim: 9
+  layers: 19
   iterations: 2
-  alpha: 0.7
-  beta: 0.85
-  normalize_last: true
-  lr: 0.006
-  weight_decay: 0.008
-  dropout: 0.25
-  input_dropout: 0.4
-  node_dropout: 0.05
-  adversary_weight: 0.06
+  alpha: 0.24
+  beta: 0.7
+  bias: true
+  bias_start: 0.1
+  lr: 0.0054
+  weight_decay: 0.0033
+  input_dropout: 0.7
+  projection_dropout: 0.33
+  node_dropout: 0.1
+  dropout: 0
+  output_dropout: 0.065
+  adversary_weight: 0.03
   gamma: 0.3
 data:
   name: pubmed
@@ -22,9 +25,4 @@ data:
   normalize_features: true
 train:
   epochs: 150
-  patience: 50
-  select: val_loss
-  average: 0.8
-reference:
-  test_accuracy: 0.804
-  source: ADGCN paper, Table 2, fixed split
+  patience: 40

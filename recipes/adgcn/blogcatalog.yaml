@@ -23,7 +23,3 @@ train:
   patience: 80
   select: val_f1
   average: 0.9
-reference:
-  test_macro_f1: 0.302
-  test_micro_f1: 0.429
-  source: DisenGCN's, in Ma et al. 2019, Figure 2; the ADGCN paper gives no number

@@ -24,6 +24,3 @@ train:
   patience: 60
   select: val_loss
   average: 0.95
-reference:
-  test_accuracy: 0.743
-  source: ADGCN paper, Table 2, fixed split

@@ -10,9 +10,9 @@ model:
   normalize_last: true
   bias: true
   adversary_weight: 0.001
-  balance: 0.3
+  balance: 0.45
   lr: 0.08
-  weight_decay: 0.0001
+  weight_decay: 0.00025
   dropout: 0.45
   input_dropout: 0.2
 data:
@@ -23,7 +23,3 @@ train:
   patience: 80
   select: val_f1
   average: 0.9
-reference:
-  test_macro_f1: 0.291
-  test_micro_f1: 0.559
-  source: DisenGCN's, in Ma et al. 2019, Figure 2; the ADGCN paper gives no number

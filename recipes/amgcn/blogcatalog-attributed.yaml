@@ -12,7 +12,3 @@ data:
 train:
   epochs: 200
   patience: 25
-reference:
-  test_accuracy: 0.8198
-  test_macro_f1: 0.8136
-  source: AM-GCN paper, Table 2, 20 labels a class

@@ -7,6 +7,7 @@ model:
   weight_decay: 0.005
   form: code
   input_dropout: 0.8
+  dropout: 0.8
 data:
   name: citeseer
   split: public

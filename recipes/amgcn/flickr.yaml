@@ -12,7 +12,3 @@ data:
 train:
   epochs: 200
   patience: 25
-reference:
-  test_accuracy: 0.7526
-  test_macro_f1: 0.7463
-  source: AM-GCN paper, Table 2, 20 labels a class

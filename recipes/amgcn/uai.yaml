@@ -11,7 +11,3 @@ data:
 train:
   epochs: 150
   patience: 25
-reference:
-  test_accuracy: 0.701
-  test_macro_f1: 0.5561
-  source: AM-GCN paper, Table 2, 20 labels a class

@@ -8,6 +8,3 @@ data:
   name: cora
   split: public
   normalize_features: true
-reference:
-  test_accuracy: 0.827
-  source: ADGCN paper, Table 2, fixed split

@@ -9,6 +9,3 @@ data:
   name: cora
   split: public
   normalize_features: true
-reference:
-  test_accuracy: 0.833
-  source: ADGCN paper, Table 2, fixed split

@@ -19,6 +19,3 @@ train:
   epochs: 300
   patience: 80
   average: 0.9
-reference:
-  test_accuracy: 0.831
-  source: ADGCN paper, Table 2, fixed split

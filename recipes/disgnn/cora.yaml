@@ -12,6 +12,3 @@ data:
 train:
   epochs: 400
   average: 0.9
-reference:
-  test_accuracy: 0.828
-  source: ADGCN paper, Table 2, fixed split

@@ -11,6 +11,3 @@ data:
   split: public
 train:
   average: 0.9
-reference:
-  test_accuracy: 0.826
-  source: ADGCN paper, Table 2, fixed split

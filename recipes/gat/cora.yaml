@@ -13,6 +13,3 @@ data:
 train:
   epochs: 1000
   average: 0.95
-reference:
-  test_accuracy: 0.831
-  source: ADGCN paper, Table 2, fixed split

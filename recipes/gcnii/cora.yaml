@@ -8,6 +8,3 @@ data:
   name: cora
   split: public
   normalize_features: true
-reference:
-  test_accuracy: 0.855
-  source: Chen et al. 2020, public split

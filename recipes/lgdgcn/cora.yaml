@@ -18,6 +18,3 @@ train:
   epochs: 120
   patience: 40
   average: 0.8
-reference:
-  test_accuracy: 0.842
-  source: ADGCN paper, Table 2, fixed split

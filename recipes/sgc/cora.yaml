@@ -12,6 +12,3 @@ data:
   normalize_features: true
 train:
   epochs: 100
-reference:
-  test_accuracy: 0.817
-  source: ADGCN paper, Table 2, fixed split
