@@ -30,7 +30,7 @@ class Options(FeatureGraphOptions, SupervisedOptions):
     lr: float = 0.005
     hidden: int = 128
     embedding: int = option(64, "Width of the second layer.", ge=1, le=16384, search=(32, 256))
-    input_dropout: float = option(0.5, "Dropout of input features.", ge=0, lt=1, search=(0, 0.8))
+    input_dropout: float = option(0.0, "Dropout of input features.", ge=0, lt=1, search=(0, 0.8))
     form: Literal["paper", "code"] = option(
         "paper", "Symmetric propagation and a last ReLU (paper), or row means and none (code)."
     )

@@ -184,6 +184,27 @@ def test_a_saved_run_keeps_the_refined_graph_of_its_best_epoch(blocks):
     assert float(loss) == pytest.approx(result.history[result.best_epoch - 1].val_loss, rel=1e-5)
 
 
+def test_refinement_follows_improving_epochs_at_its_interval(blocks, monkeypatch):
+    epochs, refined, find = [], [], refinement.find_edges
+    monkeypatch.setattr(
+        refinement, "find_edges", lambda *args: refined.append(len(epochs) + 1) or find(*args)
+    )
+    settings = {"model.warmup": 4, "model.interval": 3, "train.select": "val_loss"}
+    graphdis.train(
+        "adgcn-r",
+        blocks,
+        epochs=40,
+        settings=settings,
+        progress=lambda now: epochs.append(now.epoch),
+    )
+    expected, best = [], math.inf
+    for epoch in epochs:
+        if epoch.val_loss < best and epoch.number >= (expected[-1] + 3 if expected else 4):
+            expected.append(epoch.number)
+        best = min(best, epoch.val_loss)
+    assert refined == expected != []
+
+
 def test_a_graph_with_no_edges_trains(blocks):
     run = graphdis.train("adgcn-r", blocks.with_edges([]), epochs=40, settings={"model.warmup": 0})
     assert run.metrics["test_accuracy"].mean > 0.6

@@ -1,5 +1,7 @@
 """The command line. Commands import torch only once they run, so that help is quick."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -39,4 +41,6 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has "±"
     app(prog_name="graphdis")

@@ -12,7 +12,7 @@ def datasets(as_json: flags.Json = False) -> None:
     rows = [
         {
             **{key: getattr(dataset, key) for key in ("name", *SIZES, "split")},
-            "files": "generated"
+            "files": "built in"
             if dataset.source is None
             else ("local" if dataset.source.is_local() else "download"),
         }

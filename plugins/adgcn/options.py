@@ -54,3 +54,4 @@ class RefinementOptions(Options):
         2, "Nearest nodes found in each component.", ge=1, le=1000, search=(1, 10)
     )
     warmup: int = option(20, "Epochs before the first refinement.", ge=0)
+    interval: int = option(5, "Fewest epochs between refinements; the paper has 1.", ge=1)

@@ -62,7 +62,7 @@ class RefiningAdgcn(Adgcn):
         super().build(opt, shape)
         self.register_buffer("found_pairs", torch.zeros(2, 0, dtype=torch.int64))
         self.register_buffer("found_cosines", torch.zeros(0))
-        self._epochs = 0
+        self._epochs, self._due = 0, self.opt.warmup
         self._refined: tuple[Neighbourhoods, Tensor, Neighbourhoods] | None = None
 
     def neighbourhoods(self, graph: Graph) -> Neighbourhoods:
@@ -83,7 +83,8 @@ class RefiningAdgcn(Adgcn):
             yield loss
 
     def improved(self, graph: Graph) -> None:
-        if self.opt.gamma and self._epochs >= self.opt.warmup:
+        if self.opt.gamma and self._epochs >= self._due:
+            self._due = self._epochs + self.opt.interval
             h, _ = self.encode(self.project(graph), graph)
             found = find_edges(super().neighbourhoods(graph).adjacency, h, self.opt)
             self.found_pairs = torch.stack([found.rows, found.columns])

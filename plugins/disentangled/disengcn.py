@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from graphdis.sdk import Graph, Routing, SparseMatrix, aggregate, option
+from graphdis.sdk import Graph, Routing, SparseMatrix, aggregate, dropout, option
 
 from .routed import Opt, Routed, RoutedOptions
 
@@ -53,7 +53,7 @@ class IpgdnOptions(RoutedOptions):
 class Ipgdn(Disen[IpgdnOptions]):
     def penalty(self, x: Tensor, h: Tensor) -> Tensor:
         """The sum over k < l of tr(R G_k R G_l), where G_k = H_kᵀ H_k / nodes and R centres."""
-        h = self.drop(h)
+        h = dropout(h, self.opt.output_dropout, self.training)
         centred = (h - h.mean(2, keepdim=True)).transpose(0, 1)
         grams = (centred.mT @ centred).flatten(1) / len(h)
         return self.opt.independence * (grams @ grams.T).triu(1).sum()

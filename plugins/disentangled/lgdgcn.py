@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from graphdis.sdk import Graph, Shape, SparseMatrix, nearest_by_component, option, unit
+from graphdis.sdk import Graph, InputError, Shape, SparseMatrix, nearest_by_component, option, unit
 
 from .disengcn import Disen
 from .routed import RoutedOptions, take
@@ -20,7 +20,7 @@ RIDGE = 1e-3  # added to a covariance, as unit vectors make it singular
 
 @dataclass(frozen=True, kw_only=True)
 class Options(RoutedOptions):
-    hierarchical: bool | None = option(False, "This model has no hierarchical form.", le=0)
+    hierarchical: bool = option(False, "Stays false: this model has no hierarchical form.")
     nearest: int = option(
         3, "Nearest nodes in each component's graph.", ge=1, le=100, search=(1, 9)
     )
@@ -31,6 +31,11 @@ class Options(RoutedOptions):
         0.1, "Weight of the Mahalanobis loss, per coordinate.", ge=0, search=(0.01, 1)
     )
     diversity: float = option(0.03, "Weight of the diversity loss.", ge=0, search=(0.01, 0.1))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.hierarchical:
+            raise InputError("lgdgcn has no hierarchical form. Leave model.hierarchical false.")
 
 
 def latent_mean(z: Tensor, count: int) -> Tensor:

@@ -32,20 +32,20 @@ WIDEST = 16384
 class RoutedOptions(GradientOptions):
     components: int = option(5, "Components, K.", ge=1, le=256)
     component_dim: int = option(16, "Width of one component.", ge=1, le=4096, search=(8, 32))
-    layers: int = option(3, "Aggregation layers.", ge=1, le=256, search=(1, 12))
+    layers: int = option(5, "Aggregation layers.", ge=1, le=256, search=(1, 12))
     iterations: int = option(3, "Rounds of assignment in a layer, T.", ge=1, le=256, search=(2, 9))
     neighbours: int = option(20, "Most neighbours drawn for a node; 0 takes all.", ge=0, le=10**6)
     bias: bool = option(False, "Give the projection a bias.")
     bias_start: float | None = option(
         None, "Start the bias at this value and spare it weight decay; null does neither.", ge=0
     )
-    dropout: float = option(0.2, "Dropout after each layer.", ge=0, lt=1, search=(0, 0.6))
+    dropout: float = option(0.0, "Dropout between layers.", ge=0, lt=1, search=(0, 0.6))
     input_dropout: float = option(0.5, "Dropout of input features.", ge=0, lt=1, search=(0, 0.9))
     projection_dropout: float = option(
-        0.0, "Dropout before the first layer.", ge=0, lt=1, search=(0, 0.9)
+        0.5, "Dropout before the first layer.", ge=0, lt=1, search=(0, 0.9)
     )
-    output_dropout: float | None = option(
-        None, "Dropout after the last layer; null is `dropout`.", ge=0, lt=1
+    output_dropout: float = option(
+        0.3, "Dropout after the last layer.", ge=0, lt=1, search=(0, 0.6)
     )
     node_dropout: float = option(
         0.0, "Dropout of whole nodes' features.", ge=0, lt=1, search=(0, 0.7)
@@ -152,8 +152,7 @@ class Routed(Supervised[Opt]):
         return skips[1], torch.cat(skips, 1).flatten(1)
 
     def classify(self, embeddings: Tensor) -> Tensor:
-        rate = self.opt.dropout if self.opt.output_dropout is None else self.opt.output_dropout
-        return self.classifier(dropout(embeddings, rate, self.training))
+        return self.classifier(dropout(embeddings, self.opt.output_dropout, self.training))
 
     def forward(self, graph: Graph) -> Output:
         h, embeddings = self.encode(self.project(graph), graph)

@@ -10,13 +10,13 @@ model:
   beta: 0.7
   bias: true
   bias_start: 0.1
-  lr: 0.0054
-  weight_decay: 0.0033
   input_dropout: 0.7
   projection_dropout: 0.33
   node_dropout: 0.1
   dropout: 0
   output_dropout: 0.065
+  lr: 0.0054
+  weight_decay: 0.0033
   adversary_weight: 0.03
   gamma: 0.3
 data:

@@ -9,12 +9,14 @@ model:
   empty_slots: false
   normalize_last: true
   bias: true
-  adversary_weight: 0.001
-  balance: 0.3
+  input_dropout: 0.75
+  projection_dropout: 0
+  dropout: 0.5
+  output_dropout: 0.5
   lr: 0.02
   weight_decay: 0.00001
-  dropout: 0.5
-  input_dropout: 0.75
+  adversary_weight: 0.001
+  balance: 0.3
 data:
   name: blogcatalog
   split: 0.8

@@ -9,11 +9,13 @@ model:
   alpha: 0.6
   beta: 0.75
   normalize_last: true
-  lr: 0.05
-  weight_decay: 0.01
-  dropout: 0.37
   input_dropout: 0.35
+  projection_dropout: 0
   node_dropout: 0.65
+  dropout: 0.37
+  output_dropout: 0.37
+  lr: 0.1
+  weight_decay: 0.01
   adversary_weight: 0.03
 data:
   name: citeseer
@@ -23,4 +25,4 @@ train:
   epochs: 200
   patience: 60
   select: val_loss
-  average: 0.95
+  average: 0.98

@@ -9,19 +9,20 @@ model:
   alpha: 0.12
   beta: 0.7
   bias: true
-  bias_start: 0.03
-  lr: 0.01
-  weight_decay: 0.0003
-  input_dropout: 0.66
-  projection_dropout: 0.88
-  node_dropout: 0.15
+  bias_start: 0.3
+  input_dropout: 0.8
+  projection_dropout: 0.7
+  node_dropout: 0.4
   dropout: 0
   output_dropout: 0.3
+  lr: 0.004
+  weight_decay: 0.003
+  adversary_weight: 0.4
+  adversary_nodes: 256
 data:
   name: cora
   split: public
-  normalize_features: true
 train:
-  epochs: 300
-  patience: 60
-  average: 0.9
+  epochs: 400
+  patience: 100
+  average: 0.97

@@ -9,12 +9,14 @@ model:
   empty_slots: false
   normalize_last: true
   bias: true
-  adversary_weight: 0.001
-  balance: 0.45
+  input_dropout: 0.2
+  projection_dropout: 0
+  dropout: 0.45
+  output_dropout: 0.45
   lr: 0.08
   weight_decay: 0.00025
-  dropout: 0.45
-  input_dropout: 0.2
+  adversary_weight: 0.001
+  balance: 0.45
 data:
   name: wikipedia
   split: 0.8

@@ -3,11 +3,16 @@
 format: 1
 model:
   name: amgcn
-  lr: 0.0007
+  lr: 0.0004
   weight_decay: 0.005
   form: code
+  hidden: 256
+  embedding: 128
+  nearest: 10
   input_dropout: 0.8
   dropout: 0.8
+  consistency: 5
+  disparity: 0.2
 data:
   name: citeseer
   split: public

@@ -6,6 +6,7 @@ model:
   lr: 0.0007
   weight_decay: 0.0001
   form: code
+  input_dropout: 0.5
 data:
   name: flickr
   split: amgcn-20

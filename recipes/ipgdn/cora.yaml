@@ -7,11 +7,13 @@ model:
   layers: 12
   iterations: 2
   bias: true
+  input_dropout: 0.85
+  projection_dropout: 0
+  node_dropout: 0.5
+  dropout: 0
+  output_dropout: 0
   lr: 0.005
   weight_decay: 0.01
-  dropout: 0
-  input_dropout: 0.85
-  node_dropout: 0.5
 data:
   name: cora
   split: public

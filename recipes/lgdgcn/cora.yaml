@@ -6,10 +6,12 @@ model:
   components: 4
   layers: 4
   iterations: 4
+  input_dropout: 0.6
+  projection_dropout: 0
+  dropout: 0.1
+  output_dropout: 0.1
   lr: 0.03
   weight_decay: 0.01
-  dropout: 0.1
-  input_dropout: 0.6
   space: 0.5
 data:
   name: cora

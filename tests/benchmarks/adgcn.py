@@ -7,11 +7,13 @@ from common import main, row, train, whole_process
 
 # Width, layers and rounds of the authors' settings, all with 5 components and 20 neighbours.
 SIZES = {"cora": (32, 10, 6), "citeseer": (26, 9, 9), "pubmed": (24, 9, 7)}
+DROPOUT = {"dropout": 0.17, "output_dropout": 0.17}
+DROPOUT |= {"input_dropout": 0, "projection_dropout": 0, "node_dropout": 0}
 
 
 def authors_size(data):
     sizes = dict(zip(("component_dim", "layers", "iterations"), SIZES[data], strict=True))
-    return {f"model.{key}": value for key, value in (sizes | {"dropout": 0.17}).items()}
+    return {f"model.{key}": value for key, value in (sizes | DROPOUT).items()}
 
 
 def process():

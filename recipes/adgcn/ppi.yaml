@@ -1,0 +1,27 @@
+# graphdis train adgcn ppi
+# Chosen on the validation nodes.
+format: 1
+model:
+  name: adgcn
+  components: 8
+  layers: 1
+  neighbours: 32
+  empty_slots: false
+  normalize_last: true
+  bias: true
+  input_dropout: 0.7
+  projection_dropout: 0
+  dropout: 0.5
+  output_dropout: 0.5
+  lr: 0.04
+  weight_decay: 0.0002
+  adversary_weight: 0.001
+  balance: 0.3
+data:
+  name: ppi
+  split: 0.8
+train:
+  epochs: 300
+  patience: 40
+  select: val_f1
+  average: 0.9

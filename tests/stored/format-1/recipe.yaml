@@ -1,0 +1,54 @@
+format: 1
+model:
+  name: adgcn-r
+  lr: 0.01
+  weight_decay: 0.0005
+  balance: 0.0
+  components: 5
+  component_dim: 16
+  layers: 2
+  iterations: 3
+  neighbours: 20
+  bias: false
+  bias_start: null
+  dropout: 0.0
+  input_dropout: 0.5
+  projection_dropout: 0.5
+  output_dropout: 0.3
+  node_dropout: 0.0
+  hierarchical: null
+  shrink: 0
+  alpha: 0.5
+  beta: 0.5
+  residual: input
+  empty_slots: true
+  normalize_last: false
+  uniform_start: false
+  tied: false
+  micro: true
+  macro: true
+  objective: vanilla
+  adversarial_loss: true
+  component_loss: true
+  adversary_weight: 0.1
+  component_weight: 1.0
+  adversary_lr: 0.002
+  adversary_nodes: 64
+  gradient_penalty: 10.0
+  gamma: 0.3
+  core_share: 0.2
+  core_limit: 500
+  nearest: 2
+  warmup: 0
+  interval: 5
+data:
+  name: ''
+  split: '0.6'
+  normalize_features: false
+train:
+  epochs: 5
+  patience: 100
+  select: val_loss
+  average: 0.0
+  seed: 0
+  seeds: 1
