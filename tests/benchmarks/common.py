@@ -1,5 +1,6 @@
 """What the benchmarks share. Run them on an idle machine, with the datasets at hand."""
 
+import logging
 import os
 import subprocess
 import sys
@@ -7,6 +8,8 @@ import tempfile
 import time
 
 import graphdis
+
+logging.getLogger("graphdis").setLevel(logging.ERROR)  # short runs warn that they learnt little
 
 
 def train(model, data, **kwargs):
