@@ -82,8 +82,9 @@ def pair_loss(
         negatives = torch.cat([negatives, others], 1)
     joined, loss = keys.transpose(0, 1).flatten(1), keys.new_zeros(())
     for (u, v), target in ((positives, 1), (negatives, 0)):
-        scores = (joined.index_select(0, u) * joined.index_select(0, v)).sum(1)
-        loss = loss + (scores.sigmoid() - target).square().sum() / max(1, len(u))
+        pairs = SparseMatrix.from_entries(u, v, keys.new_ones(len(u)), graph.adjacency.shape)
+        scores = pairs.pattern.dots(joined, joined)
+        loss = loss + (scores.sigmoid() - target).square().sum() / max(1, len(scores))
     return loss / 2
 
 
