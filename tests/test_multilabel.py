@@ -95,6 +95,12 @@ def test_a_share_trains_on_every_label(tagged):
     assert not torch.stack(graph.split)[:, 5].any()
 
 
+def test_multilabel_defaults_apply_there_alone_and_can_be_overridden(blocks, tagged):
+    jobs = (blocks, {}), (tagged, {}), (tagged, {"model.weight_decay": 0.1})
+    runs = [graphdis.train("gcn", graph, epochs=1, settings=given) for graph, given in jobs]
+    assert [run.recipe.model.weight_decay for run in runs] == [5e-4, 1e-6, 0.1]
+
+
 def test_the_output_names_the_rule(cli, tagged):
     folder = graphdis.train("gcn", tagged, epochs=2).path
     assert "Test macro-F1, true label count" in cli("eval", folder).stdout

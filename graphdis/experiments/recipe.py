@@ -103,7 +103,8 @@ def resolve(
         if key in overrides:
             raise InputError(f"{key} cannot be set. Give it as the {argument} argument.")
     from_file = settings.read(file) if file else {}
-    defaults = settings.given(registry.find(model).load().defaults, f"the defaults of {model}")
+    kind, origin = registry.find(model).load(), f"the defaults of {model}"
+    defaults = settings.given(kind.defaults, origin)
     names = settings.given({"model.name": model})
     asked = Recipe.from_settings(defaults | from_file | overrides | names)  # before any download
     data = asked.data.name if data is None else data
@@ -113,7 +114,7 @@ def resolve(
     split = splits.resolve(graph, asked.data.split or usual, dataset.splits if dataset else ())
     name = dataset.name if dataset else "" if isinstance(data, Graph) else str(data)
     names |= settings.given({"data.name": name, "data.split": split})
-    chosen = defaults
+    chosen = defaults | settings.given(kind.multilabel_defaults if graph.multilabel else {}, origin)
     for layer in [*map(settings.read, shipped(model, name, split) if dataset else []), from_file]:
         # A figure published for another model, dataset or split says nothing about this one.
         fits = all(

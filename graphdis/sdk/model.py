@@ -78,6 +78,7 @@ class Model(nn.Module, ABC, Generic[Opt]):
 
     Options: ClassVar[type[options.Options]] = options.Options
     defaults: ClassVar[Mapping[str, Any]] = {}  # of other sections, as in {"train.epochs": 100}
+    multilabel_defaults: ClassVar[Mapping[str, Any]] = {}  # laid over those on such a graph
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -128,6 +129,12 @@ class Supervised(Model[GradientOpt]):
     """A model that Adam trains on one loss: by default, the task's on the training nodes."""
 
     Options: ClassVar[type[options.Options]] = SupervisedOptions
+    # The soft-margin loss is a mean over many rare classes, which the usual decay would swamp.
+    multilabel_defaults: ClassVar[Mapping[str, Any]] = {
+        "model.weight_decay": 1e-6,
+        "model.balance": 0.3,
+        "train.select": "val_f1",
+    }
 
     def loss(self, graph: Graph) -> Tensor:
         nodes = graph.train.nonzero().flatten()
