@@ -83,8 +83,7 @@ class Run:
     def split_graph(self, seed: int | None = None, data: Any = None) -> Graph:
         """The graph, or another version of it, with a seed's split and the recipe's features."""
         graph = self.graph if data is None else self._version(data)
-        split = self._folder.split(self._seed(seed))
-        return self.recipe.data.prepare(graph).with_split(split, self.recipe.data.split)
+        return self._with_split(self.recipe.data.prepare(graph), seed)
 
     def model(self, seed: int | None = None, device: str = "cpu") -> Model[Any]:
         """A seed's model, in evaluation mode. Left out, the seed is the best on validation."""
@@ -106,6 +105,9 @@ class Run:
             return self.model(seed, device)(
                 self.split_graph(seed, data).for_model(as_device(device))
             )
+
+    def _with_split(self, graph: Graph, seed: int | None) -> Graph:
+        return graph.with_split(self._folder.split(self._seed(seed)), self.recipe.data.split)
 
     def _seed(self, seed: int | None) -> int:
         if seed is not None and seed not in self.results:
@@ -163,10 +165,11 @@ def evaluate(
     """Score each seed of a run on its own split, on the run's graph or another version of it."""
     run = run if isinstance(run, Run) else load(run, plugins=plugins)
     graph = run.graph if data is None else run._version(data)
+    prepared = run.recipe.data.prepare(graph)
     seeds, scores = run.seeds if seed is None else [seed], []
     with using_threads(threads), torch.no_grad():
         for each in seeds:
-            split = run.split_graph(each, graph)
+            split = run._with_split(prepared, each)
             if not (split.val.any() and split.test.any()):
                 raise InputError(
                     f"{graph.name} has no labels for the run's validation or test nodes."
