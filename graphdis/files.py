@@ -1,14 +1,19 @@
 """Reading and writing the files of stored graphs and runs."""
 
+import csv
 import json
 import os
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from graphdis.errors import InputError
+
+_FORMULA = re.compile(r"(?![+-]\d*\.?\d+([eE][+-]?\d+)?\Z)(\s*[=+\-@]|[\t\r])")
 
 
 @contextmanager
@@ -37,7 +42,23 @@ def remove(path: Path) -> None:
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
-    path.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+    path.write_text(json.dumps(content, indent=1, default=asdict) + "\n", encoding="utf-8")
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+
+    def inert(row: Iterable[object]) -> list[object]:
+        return [f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row]
+
+    with (
+        writing(path),
+        atomic(path) as draft,
+        draft.open("w", encoding="utf-8", newline="") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow(inert(header))
+        writer.writerows(map(inert, rows))
 
 
 def read_json(path: Path) -> Any:

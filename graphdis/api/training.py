@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from graphdis import files, registry
+from graphdis import files, jobs, registry
 from graphdis.api.arguments import as_data, as_device, check_served, using_threads
 from graphdis.api.run import Run
 from graphdis.data import splits
@@ -67,7 +67,7 @@ def train(
     )
     check_served(entry.name, graph)
     manifest, prepared = _manifest(plan, graph, entry), plan.data.prepare(graph)
-    folder = store.RunFolder(Path(out) if out else store.new_folder(f"{plan.name}-{graph.name}"))
+    folder = store.RunFolder(Path(out) if out else jobs.new_folder(f"{plan.name}-{graph.name}"))
     with folder.claimed(manifest.job, force, made=not out), using_threads(threads):
         missing = [each for each in plan.seeds if force or not folder.has(each)]
         if done := len(plan.seeds) - len(missing):
@@ -99,7 +99,7 @@ def train(
 
 
 def _manifest(plan: Recipe, graph: Graph, entry: registry.Entry) -> store.Manifest:
-    versions, decisive = store.library_versions(), plan.as_dict()
+    versions, decisive = jobs.library_versions(), plan.as_dict()
     decisive.pop("reference", None)
     decisive["data"]["name"] = graph.fingerprint
     job = json.dumps([decisive, versions["graphdis"]], sort_keys=True).encode() + (

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Device = Annotated[str, Option(help="cpu, cuda or cuda:N.")]
 Threads = Annotated[
@@ -15,3 +15,26 @@ Plugins = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of a table.")]
 Quiet = Annotated[bool, Option("--quiet", help="Show no progress and no notices.")]
+Data = Annotated[
+    str | None,
+    Argument(
+        help="A name from `graphdis datasets`, a graph folder or a graph file. Default: demo."
+    ),
+]
+Split = Annotated[
+    str | None,
+    Option(
+        metavar="NAME", help="public, random, prognn, amgcn-20, -40 or -60, or a share such as 0.8."
+    ),
+]
+Seeds = Annotated[int | None, Option(help="How many seeds to train. Default: 1.")]
+Seed = Annotated[int | None, Option(help="The first seed. Default: 0.")]
+Recipe = Annotated[Path | None, Option(metavar="FILE", help="A YAML file of settings.")]
+Sets = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="One setting, such as model.layers=4. Repeatable."),
+]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="Where to save. Default: a new folder under runs/.")
+]
+Force = Annotated[bool, Option("--force", help="Replace the result that --out holds.")]

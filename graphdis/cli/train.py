@@ -1,9 +1,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 import graphdis
 from graphdis.cli import flags
@@ -16,30 +15,14 @@ if TYPE_CHECKING:
 
 def train(
     model: Annotated[str, Argument(help="A name from `graphdis models`.")],
-    data: Annotated[
-        str | None,
-        Argument(help="A name from `graphdis datasets`, or a graph folder. Default: demo."),
-    ] = None,
-    split: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="public, random, prognn, amgcn-20, -40 or -60, or a share such as 0.8.",
-        ),
-    ] = None,
-    seeds: Annotated[int | None, Option(help="How many seeds to train. Default: 1.")] = None,
-    seed: Annotated[int | None, Option(help="The first seed. Default: 0.")] = None,
-    recipe: Annotated[Path | None, Option(metavar="FILE", help="A YAML file of settings.")] = None,
-    sets: Annotated[
-        list[str] | None,
-        Option(
-            "--set", metavar="KEY=VALUE", help="One setting, such as model.layers=4. Repeatable."
-        ),
-    ] = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="The run's folder. Default: a new one under runs/.")
-    ] = None,
-    force: Annotated[bool, Option("--force", help="Replace the run that --out holds.")] = False,
+    data: flags.Data = None,
+    split: flags.Split = None,
+    seeds: flags.Seeds = None,
+    seed: flags.Seed = None,
+    recipe: flags.Recipe = None,
+    sets: flags.Sets = None,
+    out: flags.Out = None,
+    force: flags.Force = False,
     device: flags.Device = "cpu",
     threads: flags.Threads = None,
     plugins: flags.Plugins = None,

@@ -80,6 +80,14 @@ def labels(y: Any, nodes: int, classes: Sequence[str] | None) -> tuple[Tensor, t
     return y.flatten(), tuple(map(str, range(int(y.max()) + 1) if classes is None else classes))
 
 
+def names(name: str, given: Sequence[object], count: int) -> tuple[str, ...]:
+    """One distinct name for each of `count` things, or none at all."""
+    texts = tuple(map(str, given))
+    if texts and not len(texts) == len(set(texts)) == count:
+        raise InputError(f"{name} must hold {count} distinct names, not {len(set(texts))}.")
+    return texts
+
+
 def mask(name: str, part: Any, nodes: int) -> Tensor:
     """A mask, from a mask or a list of nodes."""
     given = _tensor(name, [] if part is None else part, None)

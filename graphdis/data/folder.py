@@ -11,12 +11,14 @@ from graphdis.data.graph import Graph
 from graphdis.errors import InputError
 
 FORMAT = 1
+_OPTIONAL = ("ids", "feature_names", "origin")
 
 
 def write(graph: Graph, folder: Path) -> None:
     with files.atomic(folder) as draft:
         draft.mkdir()
         names = {"name": graph.name, "classes": graph.classes, "split": graph.split_name}
+        names |= {key: value for key in _OPTIONAL if (value := getattr(graph, key))}
         files.write_json(draft / "graph.json", {"format": FORMAT, **names})
         tensors = {key: tensor.contiguous() for key, tensor in graph.tensors().items()}
         (draft / "graph.safetensors").write_bytes(safetensors.torch.save(tensors))
@@ -32,6 +34,7 @@ def read(folder: Path) -> Graph:
         about = files.read_json(path)
         files.check_format(path, about["format"], FORMAT)
         names = {"name": about["name"], "classes": about["classes"], "split_name": about["split"]}
+        names |= {key: about[key] for key in _OPTIONAL if key in about}
     with files.reading(path := folder / "graph.safetensors"):
         tensors: dict[str, Any] = safetensors.torch.load(path.read_bytes())
         if "x" in tensors:

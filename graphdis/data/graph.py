@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
@@ -41,6 +41,9 @@ class Graph:
     split: Split  # all false if the graph has no split
     split_name: str
     name: str
+    ids: tuple[str, ...] = ()  # the user's own, if any; `node_ids` always has them
+    feature_names: tuple[str, ...] = ()  # if the features have names
+    origin: Mapping[str, Any] = field(default_factory=dict)  # where it came from, as JSON values
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -57,6 +60,9 @@ class Graph:
         test: Any = None,
         split_name: str = "given",
         name: str = "graph",
+        ids: Sequence[object] = (),
+        feature_names: Sequence[str] = (),
+        origin: Mapping[str, Any] | None = None,
     ) -> Self:
         """Check and convert tensors, arrays or lists; `x` may be a scipy sparse matrix.
 
@@ -71,7 +77,11 @@ class Graph:
         if (torch.stack(split).sum(0) > 1).any():
             raise InputError("train, val and test share nodes. Put each node in one at most.")
         adjacency = arrays.adjacency(edge_index, edge_weight, nodes)
-        return cls(features, adjacency, labels, names, split, split_name, name)
+        own = (
+            arrays.names("ids", ids, nodes),
+            arrays.names("feature_names", feature_names, features.shape[1]),
+        )
+        return cls(features, adjacency, labels, names, split, split_name, name, *own, origin or {})
 
     @classmethod
     def from_pyg(cls, data: Any) -> Self:
@@ -88,6 +98,23 @@ class Graph:
     @property
     def nodes(self) -> int:
         return len(self.y)
+
+    @cached_property
+    def node_ids(self) -> tuple[str, ...]:
+        """What the user calls each node: its id, or else its number."""
+        return self.ids or tuple(map(str, range(self.nodes)))
+
+    def node(self, node_id: object) -> int:
+        """The number of the node with this id."""
+        if (found := self._numbers.get(str(node_id))) is None:
+            raise InputError(
+                f"{self.name} has no node {str(node_id)!r}. Its ids look like {self.node_ids[0]!r}."
+            )
+        return found
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {node_id: number for number, node_id in enumerate(self.node_ids)}
 
     @property
     def edges(self) -> int:
@@ -150,6 +177,12 @@ class Graph:
     def with_edges(self, edge_index: Any, edge_weight: Any = None) -> Self:
         return replace(self, adjacency=arrays.adjacency(edge_index, edge_weight, self.nodes))
 
+    def with_soft_edges(self, edge_index: Tensor, chances: Tensor) -> Self:
+        """Edges that exist to a degree in (0, 1], which gradients reach. Give both directions."""
+        rows, columns = edge_index
+        adjacency = SparseMatrix.from_entries(rows, columns, chances, self.adjacency.shape)
+        return replace(self, adjacency=adjacency)
+
     def with_split(self, split: Split, name: str) -> Self:
         """Nodes with no label are left out of every part."""
         labelled = Split(*(part & self.labelled for part in split))
@@ -197,4 +230,6 @@ class Graph:
         for key, tensor in sorted(self.tensors().items()):
             digest.update(f"{key}{list(tensor.shape)}".encode())
             digest.update(tensor.contiguous().numpy().data)
+        if self.ids or self.feature_names:
+            digest.update(json.dumps([self.ids, self.feature_names]).encode())
         return digest.hexdigest()

@@ -33,7 +33,7 @@ def aggregate(
     A layer starts from c = unit(ReLU(x)), and dropout falls between layers. Row u of `neighbours`
     holds the weights of the nodes that u listens to. Given `nodes`, the result has only their rows.
     The kernel serves float32 on the CPU; the plain definition serves the rest, and edge weights
-    that need a gradient.
+    that need a gradient. Those are soft edges: one fills a slot only as far as it exists.
     """
     if neighbours.shape != (len(x), len(x)):
         raise ValueError(f"{len(x)} nodes do not fit a neighbour matrix of {neighbours.shape}")
@@ -54,7 +54,8 @@ def aggregate(
 def _layer(c: Tensor, near: SparseMatrix, alpha: Tensor, beta: Tensor, routing: Routing) -> Tensor:
     u, w = near.rows, near.values[:, None]
     c_v = c.index_select(0, near.columns)
-    empty_slots = (routing.slots - near.counts).clamp_min(0)[:, None].expand(c.shape[:2]).to(c)
+    filled = near.row_sums() if near.values.requires_grad else near.counts
+    empty_slots = (routing.slots - filled).clamp_min(0)[:, None].expand(c.shape[:2]).to(c)
     h = c
     for t in range(routing.iterations):
         if t == 0 and routing.uniform_start:

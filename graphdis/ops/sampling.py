@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from graphdis.ops import jit
-from graphdis.ops.sparse import Pattern, SparseMatrix
+from graphdis.ops.sparse import Pattern, SparseMatrix, offsets_of
 
 
 class NeighbourSampler:
@@ -45,6 +45,36 @@ class NeighbourSampler:
         )
         pattern = Pattern(self._first.pattern.offsets, columns, self._first.shape)
         return SparseMatrix(pattern, self._first.values)
+
+
+class SoftSampler(NeighbourSampler):
+    """The same draw over soft edges, with gradients for the edges that are still faint.
+
+    Edges over one half are drawn as if whole. Each of the rest is always heard, weighted by the
+    chance that it would be drawn.
+    """
+
+    def __init__(self, adjacency: SparseMatrix, limit: int) -> None:
+        rows, columns, chances = adjacency.rows, adjacency.columns, adjacency.values
+        firm = chances > 0.5
+        pattern = Pattern(
+            offsets_of(rows[firm], adjacency.shape[0]), columns[firm], adjacency.shape
+        )
+        super().__init__(SparseMatrix(pattern, torch.ones_like(chances[firm])), limit)
+        heard = ((limit or torch.inf) / (pattern.counts + 1)).clamp_max(1)[rows]
+        self._soft = adjacency
+        self._faint = rows[~firm], columns[~firm], (chances * heard)[~firm]
+
+    def draw(self, generator: torch.Generator | None = None) -> SparseMatrix:
+        drawn = super().draw(generator)
+        firm = drawn.rows, drawn.columns, self._soft.at(drawn.rows, drawn.columns)
+        rows, columns, chances = map(torch.cat, zip(firm, self._faint, strict=True))
+        return SparseMatrix.from_entries(rows, columns, chances, drawn.shape)
+
+
+def neighbour_sampler(adjacency: SparseMatrix, limit: int) -> NeighbourSampler:
+    """Weights that need a gradient are soft edges."""
+    return (SoftSampler if adjacency.values.requires_grad else NeighbourSampler)(adjacency, limit)
 
 
 def diverse_nodes(adjacency: SparseMatrix, h: Tensor, count: int, tau: float) -> Tensor:

@@ -6,7 +6,7 @@ from graphdis.ops.aggregation import aggregate, unit
 from graphdis.ops.feature_graph import Similarity, feature_graph
 from graphdis.ops.nearest import nearest_by_component
 from graphdis.ops.routing import Routing
-from graphdis.ops.sampling import NeighbourSampler, diverse_nodes
+from graphdis.ops.sampling import NeighbourSampler, diverse_nodes, neighbour_sampler
 from graphdis.ops.sparse import Pattern, SparseMatrix, symmetric
 from graphdis.ops.walks import random_walks, skip_gram, window_pairs
 from graphdis.options import Options, option
@@ -44,6 +44,7 @@ __all__ = [
     "dropout",
     "feature_graph",
     "nearest_by_component",
+    "neighbour_sampler",
     "option",
     "random_walks",
     "skip_gram",

@@ -1,24 +1,18 @@
 """The run folder. Nothing in it is pickled, and each part appears whole or not at all."""
 
 import hashlib
-import platform
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
-from datetime import datetime
-from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import safetensors.torch
-from filelock import FileLock, Timeout
 from torch import Tensor
 
 from graphdis import files
 from graphdis.data import folder as graph_folder
 from graphdis.data.graph import Graph, Split
 from graphdis.errors import InputError
+from graphdis.jobs import Folder
 from graphdis.training.loop import Epoch
 
 FORMAT = 1
@@ -46,29 +40,14 @@ class SeedResult:
     history: list[Epoch]
 
 
-def library_versions() -> dict[str, str]:
-    names = ("graphdis", "torch", "numba", "numpy", "scipy")
-    found = {name: str(import_module(name).__version__) for name in names}
-    return found | {"python": platform.python_version()}
+class RunFolder(Folder):
+    manifest_name = MANIFEST
 
+    def held_job(self) -> str:
+        return self.manifest().job
 
-def new_folder(label: str) -> Path:
-    """Make a folder under runs/ that no other run has."""
-    stem = re.sub(r"[^\w.-]+", "_", label)[:80] + datetime.now().strftime("-%Y%m%d-%H%M%S")
-    with files.writing(Path("runs")):
-        Path("runs").mkdir(exist_ok=True)
-        path, number = Path("runs", stem), 1
-        while True:
-            with suppress(FileExistsError):
-                path.mkdir()
-                return path
-            number += 1
-            path = path.with_name(f"{stem}-{number}")
-
-
-class RunFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def owns(self, name: str) -> bool:
+        return bool(_OURS.fullmatch(name))
 
     def manifest(self) -> Manifest:
         if not (path := self.path / MANIFEST).is_file():
@@ -111,54 +90,6 @@ class RunFolder:
             if hashlib.sha256(content := path.read_bytes()).hexdigest() != expected:
                 raise ValueError("wrong checksum")
             return safetensors.torch.load(content)
-
-    @contextmanager
-    def claimed(self, job: str, force: bool, made: bool) -> Iterator[None]:
-        """Hold the folder for one job. If it was `made` for it and stays empty, it goes again."""
-        made = made or not self.path.exists()
-        lock = FileLock(self.path / ".lock", blocking=False)
-        with files.writing(self.path):
-            self.path.mkdir(parents=True, exist_ok=True)
-            try:
-                lock.acquire()
-            except Timeout:
-                raise InputError(
-                    f"Another run is writing to {self.path}. Choose another --out."
-                ) from None
-        try:
-            self._admit(job, force)
-            yield
-        finally:
-            with suppress(OSError):
-                (self.path / ".lock").unlink()
-            lock.release()
-            if made:
-                with suppress(OSError):
-                    self.path.rmdir()
-
-    def _admit(self, job: str, force: bool) -> None:
-        present = sorted(p.name for p in self.path.iterdir() if not p.name.startswith("."))
-        if MANIFEST in present:
-            if not force and self.manifest().job != job:
-                raise InputError(
-                    f"{self.path} holds a different run (other settings, seeds, data or code). "
-                    "Choose another --out, or add --force to replace it."
-                )
-        elif clashes := [name for name in present if _OURS.fullmatch(name)]:
-            raise InputError(
-                f"A run would overwrite {self.path / clashes[0]}. Choose another --out."
-            )
-        elif present and not force:
-            raise InputError(
-                f"{self.path} is not empty. Choose another --out, or add --force to save the run "
-                "beside what is there."
-            )
-
-    def clear(self) -> None:
-        """Remove a run's own files, the manifest last, and nothing else."""
-        for path in sorted(self.path.iterdir(), key=lambda path: path.name == MANIFEST):
-            if _OURS.fullmatch(path.name):
-                files.remove(path)
 
     def describe(self, manifest: Manifest, recipe: str, graph: Graph, plugin: bytes | None) -> None:
         """Write whichever of the parts that all seeds share are missing."""

@@ -14,13 +14,13 @@ from graphdis.sdk import (
     Graph,
     InputError,
     Linear,
-    NeighbourSampler,
     Output,
     Shape,
     SparseMatrix,
     Supervised,
     drop_nodes,
     dropout,
+    neighbour_sampler,
     option,
     unit,
 )
@@ -71,7 +71,7 @@ class Neighbourhoods:
 
     def __init__(self, adjacency: SparseMatrix, limit: int) -> None:
         self.adjacency = adjacency
-        self._sampler = NeighbourSampler(adjacency, limit)
+        self._sampler = neighbour_sampler(adjacency, limit)
 
     def draw(self, training: bool) -> SparseMatrix:
         return self._sampler.draw() if training else self._fixed_draw

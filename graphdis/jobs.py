@@ -1,0 +1,180 @@
+"""Output folders. One job holds a folder at a time, and no result is overwritten unasked."""
+
+import hashlib
+import json
+import platform
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from importlib import import_module
+from pathlib import Path
+from typing import Any, ClassVar
+
+from filelock import FileLock, Timeout
+
+from graphdis import files
+from graphdis.errors import InputError
+
+FORMAT = 1
+JOB, RESULTS = "job.json", "results.json"
+
+
+def library_versions() -> dict[str, str]:
+    names = ("graphdis", "torch", "numba", "numpy", "scipy")
+    found = {name: str(import_module(name).__version__) for name in names}
+    return found | {"python": platform.python_version()}
+
+
+def digest(*decisive: Any) -> str:
+    """A name for a job, from all that decides its result and the version of graphdis."""
+    content = json.dumps([*decisive, import_module("graphdis").__version__], sort_keys=True)
+    return hashlib.sha256(content.encode()).hexdigest()
+
+
+def new_folder(label: str) -> Path:
+    """Make a folder under runs/ that no other job has."""
+    stem = re.sub(r"[^\w.-]+", "_", label)[:80] + datetime.now().strftime("-%Y%m%d-%H%M%S")
+    with files.writing(Path("runs")):
+        Path("runs").mkdir(exist_ok=True)
+        path, number = Path("runs", stem), 1
+        while True:
+            with suppress(FileExistsError):
+                path.mkdir()
+                return path
+            number += 1
+            path = path.with_name(f"{stem}-{number}")
+
+
+class Folder(ABC):
+    """A folder whose manifest names the job that wrote to it."""
+
+    manifest_name: ClassVar[str]
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @abstractmethod
+    def held_job(self) -> str:
+        """The digest in the manifest."""
+
+    @abstractmethod
+    def owns(self, name: str) -> bool:
+        """Whether the job writes a file or folder of this name."""
+
+    @contextmanager
+    def claimed(self, job: str, force: bool, made: bool) -> Iterator[None]:
+        """Hold the folder for one job. If it was `made` for it and stays empty, it goes again."""
+        made = made or not self.path.exists()
+        lock = FileLock(self.path / ".lock", blocking=False)
+        with files.writing(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire()
+            except Timeout:
+                raise InputError(
+                    f"Another run is writing to {self.path}. Choose another --out."
+                ) from None
+        try:
+            self.admit(job, force)
+            yield
+        finally:
+            with suppress(OSError):
+                (self.path / ".lock").unlink()
+            lock.release()
+            if made:
+                with suppress(OSError):
+                    self.path.rmdir()
+
+    def names(self) -> list[str]:
+        return sorted(p.name for p in self.path.iterdir() if not p.name.startswith("."))
+
+    def admit(self, job: str, force: bool) -> None:
+        present = self.names()
+        if self.manifest_name not in present:
+            self.refuse_clashes(present)
+            if present and not force:
+                raise InputError(
+                    f"{self.path} is not empty. Choose another --out, or add --force to save the "
+                    "run beside what is there."
+                )
+        elif not force and self.held_job() != job:
+            raise InputError(
+                f"{self.path} holds a different run (other settings, seeds, data or code). "
+                "Choose another --out, or add --force to replace it."
+            )
+
+    def refuse_clashes(self, foreign: list[str]) -> None:
+        if clashes := [name for name in foreign if self.owns(name)]:
+            raise InputError(
+                f"A run would overwrite {self.path / clashes[0]}. Choose another --out."
+            )
+
+    def clear(self) -> None:
+        """Remove the job's own files, the manifest last, and nothing else."""
+        for name in sorted(self.names(), key=lambda name: name == self.manifest_name):
+            if self.owns(name):
+                files.remove(self.path / name)
+
+
+class ResultFolder(Folder):
+    """The output of any command but `train`: job.json, results.json once done, and its own files.
+
+    Open one with `result_folder`, and call `begin` before the first write.
+    """
+
+    manifest_name = JOB
+
+    def __init__(self, path: Path, command: str, job: str, names: Collection[str]) -> None:
+        super().__init__(path)
+        self.command, self.job, self._names = command, job, {JOB, RESULTS, *names}
+        self._earlier: set[str] = set()  # the files of the job that was here before
+        self.resumed = False  # whether what the folder holds is this job's
+
+    def held_job(self) -> str:
+        return str(read(self.path / JOB)["job"])
+
+    def owns(self, name: str) -> bool:
+        return name in self._names or name in self._earlier
+
+    def admit(self, job: str, force: bool) -> None:
+        super().admit(job, force)
+        if (path := self.path / JOB).exists():
+            with files.reading(path):
+                self._earlier = set(read(path)["files"])
+            self.refuse_clashes([name for name in self.names() if name not in self._earlier])
+            self.resumed = not force
+
+    def begin(self) -> None:
+        """Replace what an earlier job left. Call it late, so that a failure costs no result."""
+        if self.resumed:
+            return
+        about = {"job": self.job, "files": sorted(self._names), "versions": library_versions()}
+        with files.writing(self.path):
+            self.clear()
+        self.save(JOB, about)
+        self.resumed = True
+
+    def save(self, name: str, content: dict[str, Any]) -> None:
+        with files.writing(self.path), files.atomic(self.path / name) as draft:
+            files.write_json(draft, {"format": FORMAT, "command": self.command, **content})
+
+
+def read(path: Path) -> dict[str, Any]:
+    """A file that `ResultFolder.save` wrote."""
+    with files.reading(path):
+        content: dict[str, Any] = files.read_json(path)
+        files.check_format(path, content["format"], FORMAT)
+        return content
+
+
+@contextmanager
+def result_folder(
+    command: str, job: str, names: Collection[str], out: str | Path | None, label: str, force: bool
+) -> Iterator[ResultFolder]:
+    """Hold `out`, or a new folder under runs/, for a job that writes these names in it."""
+    path = Path(out) if out else new_folder(f"{command}-{label}")
+    folder = ResultFolder(path, command, job, names)
+    with folder.claimed(job, force, made=not out):
+        yield folder
