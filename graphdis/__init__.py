@@ -4,10 +4,30 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["Graph", "GraphdisError", "InputError", "Run", "dataset", "evaluate", "load", "train"]
+__all__ = [
+    "Graph",
+    "GraphdisError",
+    "InputError",
+    "Run",
+    "attack",
+    "dataset",
+    "evaluate",
+    "load",
+    "train",
+]
 
 if TYPE_CHECKING:
-    from graphdis.api import Graph, GraphdisError, InputError, Run, dataset, evaluate, load, train
+    from graphdis.api import (
+        Graph,
+        GraphdisError,
+        InputError,
+        Run,
+        attack,
+        dataset,
+        evaluate,
+        load,
+        train,
+    )
 
 
 def __getattr__(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import platform
 import re
 from abc import ABC, abstractmethod
@@ -16,6 +17,8 @@ from filelock import FileLock, Timeout
 
 from graphdis import files
 from graphdis.errors import InputError
+
+log = logging.getLogger("graphdis")
 
 FORMAT = 1
 JOB, RESULTS = "job.json", "results.json"
@@ -45,6 +48,10 @@ def new_folder(label: str) -> Path:
                 return path
             number += 1
             path = path.with_name(f"{stem}-{number}")
+
+
+def figure_names(stem: str) -> list[str]:
+    return [f"{stem}.png", f"{stem}.pdf"]
 
 
 class Folder(ABC):
@@ -156,9 +163,47 @@ class ResultFolder(Folder):
         self.save(JOB, about)
         self.resumed = True
 
+    @contextmanager
+    def resumable(self) -> Iterator[None]:
+        """On Ctrl-C, say how to go on."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            if self.resumed:
+                log.warning("To go on, repeat the command with --out %s and no --force.", self.path)
+            raise
+
     def save(self, name: str, content: dict[str, Any]) -> None:
         with files.writing(self.path), files.atomic(self.path / name) as draft:
             files.write_json(draft, {"format": FORMAT, "command": self.command, **content})
+
+
+class Journal:
+    """The steps that a job has finished, a line each, so that it can go on after any of them."""
+
+    NAME = "progress.jsonl"
+
+    def __init__(self, folder: ResultFolder) -> None:
+        self._folder, self._path = folder, folder.path / self.NAME
+        self._steps: dict[str, list[Any]] = {}
+        if folder.resumed and self._path.exists():
+            with files.reading(self._path), self._path.open("rb+") as file:
+                whole = [line for line in file if line.endswith(b"\n")]  # a kill can cut the last
+                file.truncate(sum(map(len, whole)))
+                for key, step in map(json.loads, whole):
+                    self._steps.setdefault(key, []).append(step)
+
+    def __bool__(self) -> bool:
+        return bool(self._steps)
+
+    def steps(self, key: str) -> list[Any]:
+        return list(self._steps.get(key, ()))
+
+    def add(self, key: str, step: Any) -> None:
+        self._folder.begin()
+        with files.writing(self._path), self._path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps([key, step]) + "\n")
+        self._steps.setdefault(key, []).append(step)
 
 
 def read(path: Path) -> dict[str, Any]:

@@ -5,7 +5,17 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from inspect import get_annotations
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Literal,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -82,8 +92,26 @@ class Options:
             object.__setattr__(self, name, spec.convert(name, getattr(self, name)))
 
 
+class Configured:
+    """A plugin, whose `Options` is the class in the brackets of `Model[MyOptions]`."""
+
+    Options: ClassVar[type[Options]] = Options
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        for base in vars(cls).get("__orig_bases__", ()):
+            for argument in get_args(base):
+                if isinstance(argument, type) and issubclass(argument, Options):
+                    cls.Options = argument
+
+
+_specs: dict[type, dict[str, Spec]] = {}
+
+
 def specs(options: type[Options]) -> dict[str, Spec]:
     """A class's options. One that only restates a default keeps its inherited help and bounds."""
+    if (known := _specs.get(options)) is not None:
+        return known
     declared: dict[str, Mapping[str, Any]] = {}
     for base in reversed(options.__mro__[:-1]):
         if issubclass(base, Options):
@@ -91,6 +119,7 @@ def specs(options: type[Options]) -> dict[str, Spec]:
                 raise InputError(f"Put @dataclass(frozen=True, kw_only=True) on {base.__name__}.")
             declared |= {f.name: f.metadata for f in fields(base) if f.metadata}
     hints = get_type_hints(options)
-    return {
+    _specs[options] = {
         f.name: Spec(hints[f.name], f.default, **declared.get(f.name, {})) for f in fields(options)
     }
+    return _specs[options]

@@ -27,8 +27,20 @@ MODELS = [
     ("demonet", "baselines.demonet:DemoNet", "A weight matrix for each degree"),
     ("grand", "baselines.grand:Grand", "Random propagation with a consistency loss"),
     ("gcnii", "baselines.gcnii:Gcnii", "A deep GCN with initial residuals"),
+    ("gcn-jaccard", "defences.jaccard:GcnJaccard", "GCN without the edges between unlike nodes"),
+    ("gcn-svd", "defences.svd:GcnSvd", "GCN on a low-rank form of the graph"),
+    ("rgcn", "defences.rgcn:Rgcn", "GCN of Gaussians, which heeds uncertain nodes less"),
     ("planetoid", "embeddings.planetoid:Planetoid", "Features and walk embeddings, joined"),
     ("deepwalk", "embeddings.walks:DeepWalk", "Skip-gram on random walks"),
     ("node2vec", "embeddings.walks:Node2Vec", "Skip-gram on biased random walks"),
     ("line", "embeddings.line:Line", "First- and second-order edge embeddings"),
+]
+
+ATTACKS = [
+    ("metattack", "attacks.metattack:Metattack", "Poisons training, by meta-gradients"),
+    ("nettack", "attacks.nettack:Nettack", "Misleads a model about chosen nodes"),
+    ("prbcd", "attacks.rbcd:Prbcd", "Projected gradients on random blocks; for large graphs"),
+    ("grbcd", "attacks.rbcd:Grbcd", "Greedy gradients on random blocks; for large graphs"),
+    ("dice", "attacks.controls:Dice", "A control: parts classmates and joins others"),
+    ("random", "attacks.controls:Random", "A control: adds or removes edges at random"),
 ]

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from graphdis import registry
 from graphdis.cli import app
 from graphdis.data.graph import Graph
-from graphdis.sdk import Shape
+from graphdis.sdk import Shape, Task
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -113,3 +113,12 @@ def process():
         return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
 
     return run
+
+
+@pytest.fixture
+def attack_task():
+    def make(graph, budget=1, targets=(), stock=False):
+        seen = graph.with_labels(graph.y.where(~graph.test, -1))
+        return Task(seen, graph.y, (budget,), targets, stock, torch.device("cpu"))
+
+    return make

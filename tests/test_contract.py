@@ -13,7 +13,6 @@ from graphdis.ops import jit
 
 pytestmark = pytest.mark.parametrize("model", registry.models())
 
-IGNORE_EDGES = {"mlp", "knn-gcn"}
 DRAW_NOTHING = {"labelprop", "labelprop-nl"}
 EMBED_ON_THE_CPU = {"deepwalk", "node2vec", "line", "planetoid"}
 EPOCHS = 40
@@ -48,8 +47,23 @@ def test_it_notices_a_changed_graph(model, blocks):
     trained, graph = run.model(), run.split_graph().for_model(torch.device("cpu"))
     before = trained(graph).scores
     after = trained(graph.with_edges(torch.randint(blocks.nodes, (2, 300)))).scores
-    assert after.equal(before) == (model in IGNORE_EDGES)
+    assert after.equal(before) == (trained.reads_edges == "none")
     assert trained(graph).scores.equal(before)
+
+
+def test_gradients_reach_soft_edges_and_faint_ones_change_nothing(model, blocks, build):
+    built, graph = build(model, blocks), blocks.for_model(torch.device("cpu"))
+    if built.reads_edges != "soft":
+        pytest.skip(f"reads {built.reads_edges} edges")
+    drawn = graph.with_edges(torch.randint(blocks.nodes - 1, (2, 300))).edge_index
+    faint = drawn[:, graph.adjacency.at(*drawn) == 0]
+    chances = torch.cat([graph.edge_weight, torch.full_like(faint[0], 1e-7, dtype=torch.float32)])
+    soft = graph.with_soft_edges(torch.cat([graph.edge_index, faint], 1), chances.requires_grad_())
+    scores = built(soft).scores
+    assert_close(scores, built(graph).scores, rtol=1e-2, atol=1e-3)
+    (slopes,) = torch.autograd.grad(scores.square().sum(), chances)
+    assert slopes.isfinite().all()
+    assert all((part != 0).float().mean() > 0.25 for part in slopes.split(2 * blocks.edges))
 
 
 def test_it_scores_a_few_nodes_as_it_scores_all(model, blocks):

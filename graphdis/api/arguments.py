@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,12 @@ import torch
 from graphdis import registry
 from graphdis.data.graph import Graph
 from graphdis.errors import InputError
+from graphdis.experiments import settings
+from graphdis.experiments.settings import Settings
 
 MOST_THREADS = 1024
+
+Stages = Callable[[str, int, int], None]  # hears a stage's name, its steps done and all its steps
 
 
 def as_data(data: Any) -> str | Path | Graph | None:
@@ -29,17 +33,30 @@ def as_data(data: Any) -> str | Path | Graph | None:
     )
 
 
-def check_served(model: str, graph: Graph) -> None:
-    """Refuse a graph that the model cannot serve, and name the models that can."""
-    if reason := registry.find(model).load().refusal(graph):
-        able = []
-        for entry in registry.entries():
-            with suppress(InputError):  # a broken plugin serves nothing
-                if not entry.load().refusal(graph):
-                    able.append(entry.name)
-        raise InputError(
-            f"{model} cannot serve {graph.name}, because {reason}. These can: {', '.join(able)}."
-        )
+def as_settings(
+    recipe: str | Path | None, values: Mapping[str, Any] | None, **short: Any
+) -> tuple[Settings, Settings]:
+    """A recipe file's settings, and what overrides it: `values`, then split, seed and so on."""
+    named = {
+        f"{'data' if k == 'split' else 'train'}.{k}": v for k, v in short.items() if v is not None
+    }
+    return settings.read(Path(recipe)) if recipe else {}, settings.given(
+        {**(values or {}), **named}
+    )
+
+
+def as_models(models: str | type | Sequence[str | type]) -> list[str]:
+    """The names of models that are given by name or class, in a list or with commas between."""
+    names = [registry.resolve(model).name for model in as_list(models)]
+    return list(dict.fromkeys(names))
+
+
+def as_list(given: Any) -> list[Any]:
+    if isinstance(given, str):
+        return [part.strip() for part in given.split(",") if part.strip()]
+    if hasattr(given, "tolist"):
+        given = given.tolist()
+    return list(given) if isinstance(given, Iterable) else [given]
 
 
 def as_device(name: str | torch.device) -> torch.device:

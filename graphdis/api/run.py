@@ -11,12 +11,12 @@ from typing import Any
 import torch
 
 from graphdis import registry
-from graphdis.api.arguments import as_data, as_device, check_served, using_threads
+from graphdis.api.arguments import as_data, as_device, using_threads
 from graphdis.data import catalogue
 from graphdis.data.graph import Graph
 from graphdis.errors import InputError
 from graphdis.experiments import settings
-from graphdis.experiments.recipe import Recipe
+from graphdis.experiments.recipe import Recipe, check_served
 from graphdis.sdk import Model, Output, Shape
 from graphdis.training import store
 from graphdis.training.loop import seeded
@@ -143,8 +143,7 @@ class Evaluation:
 
 def load(path: str | Path, *, plugins: Sequence[str | Path] = ()) -> Run:
     """Open a run folder. `plugins` are Python files that define its model."""
-    for file in plugins:
-        registry.add_file(Path(file))
+    registry.add_files(plugins)
     run = Run(Path(path))
     if len(run.seeds) < len(run.manifest.seeds):
         log.warning(

@@ -11,15 +11,14 @@ from typing import Any
 import torch
 
 from graphdis import files, jobs, registry
-from graphdis.api.arguments import as_data, as_device, check_served, using_threads
+from graphdis.api.arguments import as_data, as_device, as_settings, using_threads
 from graphdis.api.run import Run
 from graphdis.data import splits
 from graphdis.data.graph import Graph
 from graphdis.errors import DivergedError
-from graphdis.experiments.recipe import Recipe, resolve
-from graphdis.experiments.settings import given
+from graphdis.experiments.recipe import Recipe, check_served, resolve
 from graphdis.training import store
-from graphdis.training.loop import Epoch, fit
+from graphdis.training.loop import Epoch
 from graphdis.training.metrics import chance, measure
 
 log = logging.getLogger("graphdis")
@@ -56,15 +55,11 @@ def train(
     overrides the shipped recipe. The same job pointed at its own `out` goes on where it stopped;
     `force` starts anew there, whatever run it holds.
     """
-    for file in plugins:
-        registry.add_file(Path(file))
-    entry = registry.find(model) if isinstance(model, str) else registry.add(model)
-    short = {"data.split": split, "train.seed": seed, "train.seeds": seeds, "train.epochs": epochs}
-    overrides = {**(settings or {}), **{k: v for k, v in short.items() if v is not None}}
+    registry.add_files(plugins)
+    entry = registry.resolve(model)
     where = as_device(device)
-    plan, graph = resolve(
-        entry.name, as_data(data), Path(recipe) if recipe else None, given(overrides)
-    )
+    layers = as_settings(recipe, settings, split=split, seed=seed, seeds=seeds, epochs=epochs)
+    (plan,), graph = resolve([entry.name], as_data(data), *layers)
     check_served(entry.name, graph)
     manifest, prepared = _manifest(plan, graph, entry), plan.data.prepare(graph)
     folder = store.RunFolder(Path(out) if out else jobs.new_folder(f"{plan.name}-{graph.name}"))
@@ -99,9 +94,7 @@ def train(
 
 
 def _manifest(plan: Recipe, graph: Graph, entry: registry.Entry) -> store.Manifest:
-    versions, decisive = jobs.library_versions(), plan.as_dict()
-    decisive.pop("reference", None)
-    decisive["data"]["name"] = graph.fingerprint
+    versions, decisive = jobs.library_versions(), plan.decisive(graph)
     job = json.dumps([decisive, versions["graphdis"]], sort_keys=True).encode() + (
         entry.source or b""
     )
@@ -125,9 +118,7 @@ def _train_seed(
     def report(epoch: Epoch) -> None:
         progress(Progress(plan, seed, epoch))
 
-    fitted = fit(
-        registry.find(plan.name).load(), plan.model, graph, plan.train, seed, device, report
-    )
+    fitted = plan.fit(graph, seed, device, report)
     with torch.no_grad():
         metrics = measure(fitted.model(graph.for_model(device)).scores, graph)
     if metrics["val_accuracy"] <= chance(graph.y[graph.val]):

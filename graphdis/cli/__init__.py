@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 import graphdis
+from graphdis.cli.attack import attack
 from graphdis.cli.datasets import datasets
 from graphdis.cli.evaluate import evaluate
-from graphdis.cli.models import models
+from graphdis.cli.plugins import attacks, models
 from graphdis.cli.train import train
 
 app = typer.Typer(
@@ -20,7 +21,9 @@ app = typer.Typer(
 )
 app.command()(train)
 app.command("eval")(evaluate)
+app.command()(attack)
 app.command()(models)
+app.command()(attacks)
 app.command()(datasets)
 
 

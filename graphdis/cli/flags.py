@@ -1,7 +1,8 @@
 """The options that several commands share."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -11,7 +12,7 @@ Threads = Annotated[
 ]
 Plugins = Annotated[
     list[Path] | None,
-    Option("--plugin", metavar="FILE", help="A Python file that defines a model. Repeatable."),
+    Option("--plugin", metavar="FILE", help="A Python file that defines a plugin. Repeatable."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of a table.")]
 Quiet = Annotated[bool, Option("--quiet", help="Show no progress and no notices.")]
@@ -38,3 +39,15 @@ Out = Annotated[
     Path | None, Option(metavar="DIR", help="Where to save. Default: a new folder under runs/.")
 ]
 Force = Annotated[bool, Option("--force", help="Replace the result that --out holds.")]
+
+
+def for_api(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A command's arguments, as the API function of the same name takes them."""
+    arguments = {key: value for key, value in given.items() if key not in ("as_json", "quiet")}
+    if "sets" in arguments:
+        from graphdis.experiments.settings import assignments
+
+        arguments["settings"] = assignments(arguments.pop("sets") or [])
+    if "plugins" in arguments:
+        arguments["plugins"] = arguments["plugins"] or ()
+    return arguments

@@ -28,10 +28,7 @@ def describe(
 ) -> dict[str, Any]:
     """A result, as `--json` prints it."""
     recipe = run.recipe
-    published = (
-        recipe.reference != type(recipe.reference)()
-        and graph.fingerprint == run.manifest.fingerprint
-    )
+    published = recipe.reference and graph.fingerprint == run.manifest.fingerprint
     return {
         "model": recipe.name,
         "data": graph.name,
@@ -44,17 +41,27 @@ def describe(
     }
 
 
+def which_seeds(seeds: list[int]) -> str:
+    return f"{len(seeds)} seeds from {seeds[0]}" if len(seeds) > 1 else f"seed {seeds[0]}"
+
+
+def percent(metric: "Metric") -> str:
+    spread = f" ± {100 * metric.std:.1f}" if len(metric.values) > 1 else ""
+    return f"{100 * metric.mean:.1f}{spread}"
+
+
 def print_scores(result: dict[str, Any]) -> None:
     seeds, reference = result["seeds"], result["reference"]
     several = len(seeds) > 1
-    which = f"{len(seeds)} seeds from {seeds[0]}" if several else f"seed {seeds[0]}"
-    say(f"{result['model']} on {result['data']}, {result['split']} split, {which}", "bold")
+    say(
+        f"{result['model']} on {result['data']}, {result['split']} split, {which_seeds(seeds)}",
+        "bold",
+    )
     rows = []
     for key, label in (MULTILABEL if "f1_rule" in result else LABELS).items():
         metric, published = result["metrics"][key], getattr(reference, key, None)
-        spread = f" ± {100 * metric.std:.1f}" if several else ""
         paper = [] if published is None else [f"{100 * published:.1f}"]
-        rows.append([label, f"{100 * metric.mean:.1f}{spread}", *paper])
+        rows.append([label, percent(metric), *paper])
     columns = [
         "Score, %",
         "Mean ± sd" if several else "Measured",

@@ -1,10 +1,13 @@
 """A recipe with every setting decided and checked."""
 
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Self
 
+import torch
 import yaml
 
 from graphdis import registry
@@ -14,7 +17,10 @@ from graphdis.errors import InputError
 from graphdis.experiments import published, settings
 from graphdis.experiments.settings import Setting, Settings
 from graphdis.options import Options, Spec, option, specs
-from graphdis.training.loop import TrainOptions
+from graphdis.training.loop import Epoch, Fitted, TrainOptions, fit
+
+Sections = Mapping[str, type[Options]]
+Data = str | Path | Graph | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +42,9 @@ class Reference(Options):
     test_micro_f1: float | None = option(None, "As a fraction.", ge=0, le=1)
     source: str = option("", "The paper, its table and its split.")
 
+    def __bool__(self) -> bool:
+        return self != Reference()
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -48,22 +57,8 @@ class Recipe:
     @classmethod
     def from_settings(cls, chosen: Settings) -> Self:
         name = _text(chosen, "model.name").lower()
-        classes, known = _sections(name), setting_specs(name)
-        values: dict[str, dict[str, Any]] = {section: {} for section in classes}
-        for key, (value, origin) in chosen.items():
-            if key == "model.name":
-                continue
-            section, _, field = key.partition(".")
-            try:
-                if key not in known:
-                    raise InputError(
-                        f"{name} has no setting {key!r}. {_advice(key, list(known), name)}"
-                    )
-                values[section][field] = known[key].convert(key, value)
-            except InputError as error:
-                raise InputError(f"{origin}: {error}" if origin else str(error)) from None
-        built: dict[str, Any] = {s: kind(**values[s]) for s, kind in classes.items()}
-        return cls(name, **built)
+        rest = {key: setting for key, setting in chosen.items() if key != "model.name"}
+        return cls(name, **build(_sections(name), rest, name, "models"))
 
     @property
     def seeds(self) -> range:
@@ -72,8 +67,25 @@ class Recipe:
     def as_dict(self) -> dict[str, Any]:
         content = asdict(self)
         content["model"] = {"name": content.pop("name"), **content["model"]}
-        if self.reference == Reference():
+        if not self.reference:
             del content["reference"]
+        return content
+
+    def fit(
+        self,
+        graph: Graph,
+        seed: int,
+        device: torch.device,
+        on_epoch: Callable[[Epoch], None] = lambda _: None,
+    ) -> Fitted:
+        """Train one seed on a graph that `data.prepare` has seen, and that has its split."""
+        kind = registry.find(self.name).load()
+        return fit(kind, self.model, graph, self.train, seed, device, on_epoch)
+
+    def decisive(self, graph: Graph) -> dict[str, Any]:
+        """All that decides the result on a graph."""
+        content = replace(self, reference=Reference()).as_dict()
+        content["data"]["name"] = graph.fingerprint
         return content
 
     def as_yaml(self) -> str:
@@ -81,41 +93,69 @@ class Recipe:
         return yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
 
 
+def build(sections: Sections, chosen: Settings, owner: str, listing: str) -> dict[str, Any]:
+    """Each section's options. `graphdis LISTING OWNER` is the command that lists them."""
+    known = _specs(sections)
+    values: dict[str, dict[str, Any]] = {section: {} for section in sections}
+    for key, (value, origin) in chosen.items():
+        section, _, field = key.partition(".")
+        try:
+            if key not in known:
+                advice = _advice(key, list(known), f"{listing} {owner}")
+                raise InputError(f"{owner} has no setting {key!r}. {advice}")
+            values[section][field] = known[key].convert(key, value)
+        except InputError as error:
+            raise InputError(f"{origin}: {error}" if origin else str(error)) from None
+    return {section: kind(**values[section]) for section, kind in sections.items()}
+
+
 def setting_specs(model: str) -> dict[str, Spec]:
     """Every setting of a model's recipes, by a key such as "train.epochs"."""
-    sections = _sections(model).items()
-    return {f"{s}.{key}": spec for s, kind in sections for key, spec in specs(kind).items()}
+    return _specs(_sections(model))
 
 
-def _sections(model: str) -> dict[str, type[Options]]:
+def _specs(sections: Sections) -> dict[str, Spec]:
+    return {f"{s}.{key}": spec for s, kind in sections.items() for key, spec in specs(kind).items()}
+
+
+def _sections(model: str) -> Sections:
     own = registry.find(model).load().Options
     return {"model": own, "data": DataOptions, "train": TrainOptions, "reference": Reference}
 
 
 def resolve(
-    model: str, data: str | Path | Graph | None, file: Path | None, overrides: Settings
-) -> tuple[Recipe, Graph]:
-    """Lay the shipped recipes, the file and the overrides over the model's defaults.
+    models: Sequence[str], data: Data, from_file: Settings, overrides: Settings
+) -> tuple[list[Recipe], Graph]:
+    """Lay the shipped recipes, a file's settings and the overrides over each model's defaults.
 
-    Returns the graph as well, since it decides the default split and so the shipped recipe.
+    Returns the graph as well, since it decides the default split and so the shipped recipes.
     """
     for key, argument in (("model.name", "MODEL"), ("data.name", "DATA")):
         if key in overrides:
             raise InputError(f"{key} cannot be set. Give it as the {argument} argument.")
-    from_file = settings.read(file) if file else {}
-    kind, origin = registry.find(model).load(), f"the defaults of {model}"
-    defaults = settings.given(kind.defaults, origin)
-    names = settings.given({"model.name": model})
-    asked = Recipe.from_settings(defaults | from_file | overrides | names)  # before any download
-    data = asked.data.name if data is None else data
-    graph = data if isinstance(data, Graph) else catalogue.load(data, asked.data.split)
+    layers = {m: [_share(layer, m, models) for layer in (from_file, overrides)] for m in models}
+    for model, (file_layer, top) in layers.items():  # check all before any download
+        named = settings.given({"model.name": model})
+        asked = Recipe.from_settings(_defaults(model) | file_layer | top | named).data
+    data = asked.name if data is None else data
+    graph = data if isinstance(data, Graph) else catalogue.load(data, asked.split)
+    return [for_graph(model, data, graph, *layers[model]) for model in models], graph
+
+
+def for_graph(
+    model: str, data: Data, graph: Graph, from_file: Settings, overrides: Settings
+) -> Recipe:
+    """A model's recipe for a graph that `data` names, and that is loaded already."""
     dataset = catalogue.named(data)
     usual = dataset.split if dataset else splits.resolve(graph, "")
-    split = splits.resolve(graph, asked.data.split or usual, dataset.splits if dataset else ())
+    asked = _text(_defaults(model) | from_file | overrides, "data.split")
+    split = splits.resolve(graph, asked or usual, dataset.splits if dataset else ())
     name = dataset.name if dataset else "" if isinstance(data, Graph) else str(data)
-    names |= settings.given({"data.name": name, "data.split": split})
-    chosen = defaults | settings.given(kind.multilabel_defaults if graph.multilabel else {}, origin)
-    for layer in [*map(settings.read, shipped(model, name, split) if dataset else []), from_file]:
+    names = settings.given({"model.name": model, "data.name": name, "data.split": split})
+    chosen = _defaults(model, graph.multilabel)
+    parent = dataset or catalogue.named(graph.origin.get("dataset"))  # of a poisoned graph, say
+    paths = shipped(model, parent.name, split) if parent else []
+    for layer in [*map(settings.read, paths), from_file]:
         # A figure published for another model, dataset or split says nothing about this one.
         fits = all(
             _text(layer, key).lower() == str(names[key].value).lower()
@@ -124,10 +164,40 @@ def resolve(
         )
         chosen |= {k: v for k, v in layer.items() if fits or not k.startswith("reference.")}
     recipe = Recipe.from_settings(chosen | overrides | names)
-    if dataset and recipe.reference == Reference():
+    if dataset and not recipe.reference:
         figures = published.figures(model, recipe.model, name, split)
         recipe = replace(recipe, reference=Reference(**figures))
-    return recipe, graph
+    return recipe
+
+
+def check_served(model: str, graph: Graph) -> None:
+    """Refuse a graph that the model cannot serve, and name the models that can."""
+    if reason := registry.find(model).load().refusal(graph):
+        able = []
+        for entry in registry.entries():
+            with suppress(InputError):  # a broken plugin serves nothing
+                if not entry.load().refusal(graph):
+                    able.append(entry.name)
+        raise InputError(
+            f"{model} cannot serve {graph.name}, because {reason}. These can: {', '.join(able)}."
+        )
+
+
+def _defaults(model: str, multilabel: bool = False) -> Settings:
+    kind = registry.find(model).load()
+    values = {**kind.defaults, **(kind.multilabel_defaults if multilabel else {})}
+    return settings.given(values, f"the defaults of {model}")
+
+
+def _share(layer: Settings, model: str, models: Sequence[str]) -> Settings:
+    """Of several models, a `model.` setting goes to the one that the layer names, or to all that
+    have it. One that none has goes to all, to be refused."""
+    named = _text(layer, "model.name").lower()
+    others = [other for other in models if other != model]
+    if named in others:
+        return {k: v for k, v in layer.items() if not k.startswith(("model.", "reference."))}
+    foreign = {key for other in others for key in setting_specs(other)} - set(setting_specs(model))
+    return {key: setting for key, setting in layer.items() if key not in foreign}
 
 
 def shipped(model: str, dataset: str, split: str) -> list[Path]:
@@ -141,9 +211,9 @@ def _text(chosen: Settings, key: str) -> str:
     return str(chosen.get(key, Setting("", "")).value)
 
 
-def _advice(key: str, known: list[str], model: str) -> str:
+def _advice(key: str, known: list[str], listing: str) -> str:
     field = key.rpartition(".")[2]
     by_field = {name.partition(".")[2]: name for name in known}
     if close := get_close_matches(field.lower(), by_field, n=1):
         return f"Did you mean {by_field[close[0]]!r}?"
-    return f"`graphdis models {model}` lists its settings."
+    return f"`graphdis {listing}` lists its settings."

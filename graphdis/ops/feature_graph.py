@@ -4,12 +4,12 @@ import logging
 from typing import Literal
 
 import numpy as np
-import scipy.sparse
 import torch
 from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
 
-from graphdis.ops.sparse import Pattern, SparseMatrix, symmetric
+from graphdis.ops.elementwise import pair_dots
+from graphdis.ops.sparse import SparseMatrix, symmetric
 
 log = logging.getLogger("graphdis")
 
@@ -37,6 +37,16 @@ def feature_graph(x: Tensor | SparseMatrix, count: int, similarity: Similarity) 
     return made[count, similarity]
 
 
+def pair_products(x: Tensor | SparseMatrix, rows: Tensor, columns: Tensor) -> Tensor:
+    """x[u] · x[v] for each pair of nodes. No gradient passes."""
+    if isinstance(x, Tensor):
+        return pair_dots(x, rows, x, columns)
+    matrix, step = x.to_scipy(), max(1, BLOCK_SCORES * x.shape[0] // (1 + len(x.values)))
+    blocks = torch.stack([rows, columns]).cpu().split(step, 1)
+    sums = [matrix[u].multiply(matrix[v]).sum(1).A1 for u, v in map(Tensor.numpy, blocks)]
+    return torch.from_numpy(np.concatenate(sums)).to(x.values)
+
+
 def _exact(x: Tensor | SparseMatrix, count: int, similarity: Similarity) -> Tensor:
     """[nodes, count] nodes, with -1 for none."""
     if isinstance(x, SparseMatrix):
@@ -57,12 +67,7 @@ def _exact(x: Tensor | SparseMatrix, count: int, similarity: Similarity) -> Tens
 
 
 def _rows(x: Tensor | SparseMatrix, start: int, stop: int) -> Tensor:
-    if isinstance(x, Tensor):
-        return x[start:stop]
-    offsets = x.pattern.offsets[start : stop + 1]
-    entries = slice(int(offsets[0]), int(offsets[-1]))
-    pattern = Pattern(offsets - offsets[0], x.columns[entries], (len(offsets) - 1, x.shape[1]))
-    return SparseMatrix(pattern, x.values[entries]).to_dense()
+    return x[start:stop] if isinstance(x, Tensor) else x.row_block(start, stop).to_dense()
 
 
 def _approximate(x: Tensor | SparseMatrix, count: int, similarity: Similarity) -> Tensor:
@@ -70,8 +75,7 @@ def _approximate(x: Tensor | SparseMatrix, count: int, similarity: Similarity) -
     from pynndescent import NNDescent
 
     if isinstance(x, SparseMatrix):
-        parts = tuple(part.cpu().numpy() for part in (x.values, x.columns, x.pattern.offsets))
-        data, device = scipy.sparse.csr_matrix(parts, x.shape), x.values.device
+        data, device = x.to_scipy(), x.values.device
     else:
         data, device = x.cpu().numpy(), x.device
     metric = "cosine" if similarity == "cosine" else "euclidean"

@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from graphdis.ops import jit
-from graphdis.ops.sparse import Pattern, SparseMatrix, offsets_of
+from graphdis.ops.sparse import Pattern, SparseMatrix
 
 
 class NeighbourSampler:
@@ -57,11 +57,9 @@ class SoftSampler(NeighbourSampler):
     def __init__(self, adjacency: SparseMatrix, limit: int) -> None:
         rows, columns, chances = adjacency.rows, adjacency.columns, adjacency.values
         firm = chances > 0.5
-        pattern = Pattern(
-            offsets_of(rows[firm], adjacency.shape[0]), columns[firm], adjacency.shape
-        )
-        super().__init__(SparseMatrix(pattern, torch.ones_like(chances[firm])), limit)
-        heard = ((limit or torch.inf) / (pattern.counts + 1)).clamp_max(1)[rows]
+        whole = adjacency.with_values(torch.ones_like(chances)).select(firm)
+        super().__init__(whole, limit)
+        heard = ((limit or torch.inf) / (whole.counts + 1)).clamp_max(1)[rows]
         self._soft = adjacency
         self._faint = rows[~firm], columns[~firm], (chances * heard)[~firm]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
+import scipy.sparse
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -149,6 +150,18 @@ class SparseMatrix:
         pattern = Pattern(offsets, merged(self.columns, new.columns), self.shape)
         return type(self)(pattern, merged(self.values, new.values))
 
+    def row_block(self, start: int, stop: int) -> Self:
+        offsets = self.pattern.offsets[start : stop + 1]
+        entries = slice(int(offsets[0]), int(offsets[-1]))
+        shape = len(offsets) - 1, self.shape[1]
+        pattern = Pattern(offsets - offsets[0], self.columns[entries], shape)
+        return type(self)(pattern, self.values[entries])
+
+    def select(self, kept: Tensor) -> Self:
+        """Only the entries that this mask keeps."""
+        offsets = offsets_of(self.rows[kept], self.shape[0])
+        return type(self)(Pattern(offsets, self.columns[kept], self.shape), self.values[kept])
+
     def row_sums(self) -> Tensor:
         return self.values.new_zeros(self.shape[0]).index_add(0, self.rows, self.values)
 
@@ -185,6 +198,10 @@ class SparseMatrix:
 
     def to_dense(self) -> Tensor:
         return self.values.new_zeros(self.shape).index_put_((self.rows, self.columns), self.values)
+
+    def to_scipy(self) -> Any:
+        parts = self.values.detach(), self.columns, self.pattern.offsets
+        return scipy.sparse.csr_matrix(tuple(p.cpu().numpy() for p in parts), self.shape, copy=True)
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         if len(dense) != self.shape[1]:

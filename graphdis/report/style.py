@@ -10,11 +10,10 @@ import matplotlib.style
 from cycler import cycler
 from matplotlib.figure import Figure
 
-from graphdis import files
+from graphdis import files, jobs
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
-SUFFIXES = (".png", ".pdf")
 
 _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
@@ -27,10 +26,6 @@ _STYLE: dict[Any, Any] = {
     "savefig.dpi": 200,
     "text.parse_math": False,  # a user's "$" is a dollar sign
 }
-
-
-def file_names(stem: str) -> list[str]:
-    return [stem + suffix for suffix in SUFFIXES]
 
 
 @contextmanager
@@ -46,6 +41,6 @@ def saved(folder: Path, stem: str, width: float, height: float) -> Iterator[Figu
     """A figure that is saved, as PNG and PDF, at the end of the block."""
     with styled(width, height) as figure:
         yield figure
-        for name in file_names(stem):
+        for name in jobs.figure_names(stem):
             with files.writing(folder), files.atomic(folder / name) as draft:
                 figure.savefig(draft, format=name.rpartition(".")[2])

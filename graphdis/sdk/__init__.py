@@ -3,13 +3,14 @@
 from graphdis.data.graph import Graph
 from graphdis.errors import InputError
 from graphdis.ops.aggregation import aggregate, unit
-from graphdis.ops.feature_graph import Similarity, feature_graph
+from graphdis.ops.feature_graph import Similarity, feature_graph, pair_products
 from graphdis.ops.nearest import nearest_by_component
 from graphdis.ops.routing import Routing
 from graphdis.ops.sampling import NeighbourSampler, diverse_nodes, neighbour_sampler
 from graphdis.ops.sparse import Pattern, SparseMatrix, symmetric
 from graphdis.ops.walks import random_walks, skip_gram, window_pairs
 from graphdis.options import Options, option
+from graphdis.sdk.attack import Attack, Flip, Task, flipped
 from graphdis.sdk.layers import Features, Linear, drop_nodes, dropout
 from graphdis.sdk.model import (
     GradientOptions,
@@ -22,7 +23,9 @@ from graphdis.sdk.model import (
 )
 
 __all__ = [
+    "Attack",
     "Features",
+    "Flip",
     "GradientOptions",
     "Graph",
     "InputError",
@@ -38,14 +41,17 @@ __all__ = [
     "SparseMatrix",
     "Supervised",
     "SupervisedOptions",
+    "Task",
     "aggregate",
     "diverse_nodes",
     "drop_nodes",
     "dropout",
     "feature_graph",
+    "flipped",
     "nearest_by_component",
     "neighbour_sampler",
     "option",
+    "pair_products",
     "random_walks",
     "skip_gram",
     "symmetric",

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Self, TypeVar, cast, get_args
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -69,23 +69,17 @@ def task_loss(scores: Tensor, y: Tensor, balance: float = 0) -> Tensor:
     return F.cross_entropy(scores, y, weights)
 
 
-class Model(nn.Module, ABC, Generic[Opt]):
+class Model(nn.Module, options.Configured, ABC, Generic[Opt]):
     """Subclass `Model[MyOptions]`. The graph that a model gets holds training labels only.
 
     All that a model learns must be in its parameters and buffers, and all its randomness must
     come from torch's generator.
     """
 
-    Options: ClassVar[type[options.Options]] = options.Options
     defaults: ClassVar[Mapping[str, Any]] = {}  # of other sections, as in {"train.epochs": 100}
     multilabel_defaults: ClassVar[Mapping[str, Any]] = {}  # laid over those on such a graph
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        for base in vars(cls).get("__orig_bases__", ()):
-            for argument in get_args(base):
-                if isinstance(argument, type) and issubclass(argument, options.Options):
-                    cls.Options = argument
+    # Whether gradients reach soft edges, or it reads only whole ones, or none.
+    reads_edges: ClassVar[Literal["soft", "whole", "none"]] = "soft"
 
     def __init__(self, opt: Opt, shape: Shape) -> None:
         super().__init__()

@@ -47,6 +47,8 @@ class DemoLayer(nn.Module):
 
 
 class DemoNet(Stack[Options]):
+    reads_edges = "whole"
+
     def layer(self, inputs: int, outputs: int, last: bool) -> nn.Module:
         return DemoLayer(inputs, outputs, self.opt.degrees)
 

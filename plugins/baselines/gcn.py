@@ -66,6 +66,8 @@ def _feature_propagation(graph: Graph, opt: KnnOptions) -> SparseMatrix:
 
 
 class KnnGcn(Convolutional[KnnOptions]):
+    reads_edges = "none"
+
     @classmethod
     def refusal(cls, graph: Graph) -> str | None:
         return no_shared_features(graph)

@@ -29,6 +29,8 @@ class LaplacianOptions(StepOptions):
 
 
 class LabelProp(Model[StepOptions]):
+    reads_edges = "whole"
+
     @classmethod
     def refusal(cls, graph: Graph) -> str | None:
         return None if graph.edges else "it spreads labels along edges, and there are none"

@@ -18,4 +18,4 @@ class Perceptron(Stack[Opt]):
 
 
 class Mlp(Perceptron[StackOptions]):
-    pass
+    reads_edges = "none"

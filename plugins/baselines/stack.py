@@ -13,6 +13,7 @@ from graphdis.sdk import Graph, Output, Shape, Supervised, SupervisedOptions, dr
 @dataclass(frozen=True, kw_only=True)
 class StackOptions(SupervisedOptions):
     layers: int = option(2, "Layers with weights.", ge=1, le=256, search=(2, 3))
+    drop_inputs: bool = option(True, "Apply dropout to the input features too.")
 
 
 Opt = TypeVar("Opt", bound=StackOptions)
@@ -38,6 +39,8 @@ class Stack(Supervised[Opt]):
     def forward(self, graph: Graph) -> Output:
         *hidden_layers, last = self.layers
         x, hidden, context = graph.features, None, self.context(graph)
+        x = dropout(x, self.opt.dropout * self.opt.drop_inputs, self.training)
         for layer in hidden_layers:
-            x = hidden = self.activate(layer(dropout(x, self.opt.dropout, self.training), context))
-        return Output(last(dropout(x, self.opt.dropout, self.training), context), hidden)
+            hidden = self.activate(layer(x, context))
+            x = dropout(hidden, self.opt.dropout, self.training)
+        return Output(last(x, context), hidden)

@@ -1,0 +1,1 @@
+"""Attacks: ordered flips of edges or features."""

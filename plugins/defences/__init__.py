@@ -1,0 +1,1 @@
+"""The defences against poisoning that robust models are compared with."""

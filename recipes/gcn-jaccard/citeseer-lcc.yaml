@@ -1,0 +1,13 @@
+# graphdis train gcn-jaccard citeseer-lcc
+# The network of Pro-GNN's benchmark (Jin et al. 2020), so that scores compare with its tables.
+format: 1
+model:
+  name: gcn-jaccard
+  hidden: 16
+  drop_inputs: false
+data:
+  name: citeseer-lcc
+  split: prognn
+train:
+  epochs: 200
+  patience: 0
