@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -41,24 +42,20 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
-    path.write_text(json.dumps(content, indent=1, default=asdict) + "\n", encoding="utf-8")
+def write_json(path: Path, content: dict[str, Any], indent: int | None = 1) -> None:
+    path.write_text(json.dumps(content, indent=indent, default=asdict) + "\n", encoding="utf-8")
+
+
+def inert(cell: object) -> object:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-
-    def inert(row: Iterable[object]) -> list[object]:
-        return [f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row]
-
-    with (
-        writing(path),
-        atomic(path) as draft,
-        draft.open("w", encoding="utf-8", newline="") as file,
-    ):
-        writer = csv.writer(file)
-        writer.writerow(inert(header))
-        writer.writerows(map(inert, rows))
+    with writing(path), atomic(path) as draft, draft.open("w", -1, "utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(
+            map(inert, row) for row in chain([header], rows)
+        )
 
 
 def read_json(path: Path) -> Any:

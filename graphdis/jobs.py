@@ -1,5 +1,6 @@
 """Output folders. One job holds a folder at a time, and no result is overwritten unasked."""
 
+import filecmp
 import hashlib
 import json
 import logging
@@ -9,12 +10,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from filelock import FileLock, Timeout
 
+import graphdis
 from graphdis import files
 from graphdis.errors import InputError
 
@@ -25,14 +27,13 @@ JOB, RESULTS = "job.json", "results.json"
 
 
 def library_versions() -> dict[str, str]:
-    names = ("graphdis", "torch", "numba", "numpy", "scipy")
-    found = {name: str(import_module(name).__version__) for name in names}
-    return found | {"python": platform.python_version()}
+    found = {name: version(name) for name in ("torch", "numba", "numpy", "scipy")}
+    return {"graphdis": graphdis.__version__, **found, "python": platform.python_version()}
 
 
 def digest(*decisive: Any) -> str:
     """A name for a job, from all that decides its result and the version of graphdis."""
-    content = json.dumps([*decisive, import_module("graphdis").__version__], sort_keys=True)
+    content = json.dumps([*decisive, graphdis.__version__], sort_keys=True)
     return hashlib.sha256(content.encode()).hexdigest()
 
 
@@ -223,3 +224,36 @@ def result_folder(
     folder = ResultFolder(path, command, job, names)
     with folder.claimed(job, force, made=not out):
         yield folder
+
+
+class Target(NamedTuple):
+    path: Path
+    draft: Path
+    force: bool
+
+    def check(self) -> None:
+        """Refuse to replace a file that holds something else than the draft."""
+        if not self.force and self.path.exists() and not filecmp.cmp(self.draft, self.path, False):
+            raise InputError(
+                f"{self.path} exists. Choose another file, or add --force to replace it."
+            )
+
+
+@contextmanager
+def result_file(
+    out: str | Path | None, command: str, label: str, suffix: str, force: bool
+) -> Iterator[Target]:
+    """Write to `draft`. It becomes the file `out` at the end, unless that holds something else."""
+    path = Path(out) if out else new_folder(f"{command}-{label}") / f"{command}{suffix}"
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give a file, such as {path / command}{suffix}.")
+    try:
+        with files.writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with files.atomic(path) as draft:
+                yield (target := Target(path, draft, force))
+                target.check()
+    finally:
+        if not out:
+            with suppress(OSError):
+                path.parent.rmdir()

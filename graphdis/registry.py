@@ -4,7 +4,8 @@ import hashlib
 import inspect
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -75,6 +76,16 @@ def entries(kind: Kind = "model") -> list[Entry]:
 def models() -> list[str]:
     """The name of every model."""
     return [entry.name for entry in entries()]
+
+
+def having(trait: Callable[[Any], object], kind: Kind = "model") -> list[str]:
+    """The names of the plugins whose class has a trait. This imports them all."""
+    names = []
+    for entry in entries(kind):
+        with suppress(InputError):  # a broken plugin has none
+            if trait(entry.load()):
+                names.append(entry.name)
+    return names
 
 
 def find(name: str, kind: Kind = "model") -> Entry:

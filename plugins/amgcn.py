@@ -88,7 +88,9 @@ class Convolution(nn.Module):
 
 
 class AmGcn(Supervised[Options]):
-    """`Output.attention` and `Output.components` hold the topology, feature and common channels."""
+    """`Output.components` holds the channels too."""
+
+    channels = "topology", "feature", "common"
 
     @classmethod
     def refusal(cls, graph: Graph) -> str | None:
@@ -103,7 +105,7 @@ class AmGcn(Supervised[Options]):
         )
         self.classifier = nn.Linear(opt.embedding, shape.classes)
 
-    def channels(self, graph: Graph) -> list[Tensor]:
+    def convolved(self, graph: Graph) -> list[Tensor]:
         """Z_T, Z_F, Z_CT and Z_CF."""
         given, similar = graph.derived(channel_matrices, self.opt)
         x = dropout(graph.features, self.opt.input_dropout, self.training)
@@ -120,13 +122,19 @@ class AmGcn(Supervised[Options]):
         return Output(self.classifier(mixed), mixed, z.transpose(0, 1), attention=weights[..., 0].T)
 
     def forward(self, graph: Graph) -> Output:
-        return self.attend(*self.channels(graph))
+        return self.attend(*self.convolved(graph))
 
     def scores(self, graph: Graph, nodes: Tensor) -> Tensor:
-        return self.attend(*(z.index_select(0, nodes) for z in self.channels(graph))).scores
+        output = self.attend(*(z.index_select(0, nodes) for z in self.convolved(graph)))
+        assert output.attention is not None
+        self.readings = dict(zip(self.channels, output.attention.mean(0).tolist(), strict=True))
+        return output.scores
+
+    def input_weights(self) -> Tensor:
+        return torch.stack([c.first.weight for c in (self.topology, self.feature, self.common)], 1)
 
     def loss(self, graph: Graph) -> Tensor:
-        z_t, z_f, z_ct, z_cf = channels = self.channels(graph)
+        z_t, z_f, z_ct, z_cf = channels = self.convolved(graph)
         train = graph.train.nonzero().flatten()
         loss = self.task_loss(
             self.attend(*(z.index_select(0, train) for z in channels)).scores, graph

@@ -1,5 +1,5 @@
 # Published scores in percent, shown beside ours. A column is a dataset and a split. A row is a
-# model, with any settings that its figures depend on.
+# model, with any settings that its figures depend on. `command` is train unless it is given.
 
 - source: ADGCN paper, Table 2
   metric: test_accuracy
@@ -179,3 +179,63 @@
     gcn: [48.7, 48.9, 49.9, 50.4, 50.7, 51.1, 51.2, 51.8, 52.3]
     gat: [44.9, 47.3, 49.7, 50.3, 50.5, 52.1, 52.6, 52.8, 53.3]
     disengcn: [52.3, 53.0, 53.2, 54.2, 54.2, 54.8, 55.8, 55.9, 56.5]
+
+- source: ADGCN paper, Table 5
+  command: cluster
+  metric: acc
+  columns: [cora public, citeseer public, pubmed public]
+  rows:
+    chebnet: [71.9, 65.0, 75.2]
+    gcn: [73.5, 67.7, 75.6]
+    gat: [75.2, 68.0, 76.3]
+    disengcn: [75.5, 68.2, 77.0]
+    ipgdn: [76.1, 68.9, 77.8]
+    factorgcn: [75.1, 66.9, 77.2]
+    adgcn: [81.0, 69.3, 78.4]
+
+- source: ADGCN paper, Table 5
+  command: cluster
+  metric: nmi
+  columns: [cora public, citeseer public, pubmed public]
+  rows:
+    chebnet: [49.8, 42.6, 35.6]
+    gcn: [51.7, 42.8, 35.0]
+    gat: [57.0, 43.1, 35.0]
+    disengcn: [58.4, 43.7, 36.1]
+    ipgdn: [59.2, 44.3, 37.0]
+    factorgcn: [58.0, 40.7, 36.9]
+    adgcn: [62.3, 46.6, 39.2]
+
+- source: ADGCN paper, Table 5
+  command: cluster
+  metric: ari
+  columns: [cora public, citeseer public, pubmed public]
+  rows:
+    chebnet: [42.4, 41.5, 38.6]
+    gcn: [48.9, 42.8, 40.9]
+    gat: [54.1, 43.6, 41.4]
+    disengcn: [60.4, 42.5, 41.6]
+    ipgdn: [61.0, 43.0, 42.0]
+    factorgcn: [59.3, 42.2, 41.4]
+    adgcn: [62.1, 47.6, 44.1]
+
+- source: ADGCN paper, Table 8
+  command: refine
+  metric: labelprop_given
+  columns: [cora public, citeseer public, pubmed public]
+  rows:
+    adgcn-r: [68.0, 45.3, 63.0]
+
+- source: ADGCN paper, Table 8
+  command: refine
+  metric: labelprop_knn
+  columns: [cora public, citeseer public, pubmed public]
+  rows:
+    adgcn-r: [74.9, 57.5, 69.4]
+
+- source: ADGCN paper, Table 8
+  command: refine
+  metric: labelprop_refined
+  columns: [cora public, citeseer public, pubmed public]
+  rows:
+    adgcn-r: [77.3, 63.5, 72.6]

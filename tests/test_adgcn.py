@@ -6,12 +6,13 @@ import pytest
 import torch
 from graphdis.plugins.adgcn import refinement
 from graphdis.plugins.adgcn.adversary import Adversary
-from graphdis.plugins.adgcn.options import Options, RefinementOptions
+from graphdis.plugins.adgcn.options import Options
 from test_aggregation import ALPHA, BETA, literal_layer
 from torch.nn import functional as F
 from torch.testing import assert_close
 
 import graphdis
+from graphdis.ops.refinement import blend, core_nodes, find_edges
 from graphdis.sdk import Routing, SparseMatrix, unit
 
 PAPER = {"residual": "previous", "empty_slots": False, "normalize_last": True, "bias": False}
@@ -158,8 +159,8 @@ def test_refinement_is_algorithm_2_and_equation_5(blocks, gamma, monkeypatch):
         return core
 
     monkeypatch.setattr(refinement, "diverse_nodes", choose)
-    found = refinement.find_edges(given, h, RefinementOptions(core_share=0.5, nearest=4))
-    refined = refinement.blend(given, torch.stack([found.rows, found.columns]), found.values, gamma)
+    found = find_edges(h, core_nodes(given, h, len(h) // 2), 4)
+    refined = blend(given, torch.stack([found.rows, found.columns]), found.values, gamma)
 
     before = given.to_dense()
     after = before.clone()

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from graphdis import registry
+from graphdis.data import catalogue, folder
 from graphdis.data.graph import Graph
 from graphdis.errors import InputError
 from graphdis.experiments import settings
@@ -27,10 +28,24 @@ def as_data(data: Any) -> str | Path | Graph | None:
         return Path(data)
     if hasattr(data, "edge_index"):
         return Graph.from_pyg(data)
+    if isinstance(data, tuple) and 1 < len(data) < 4:
+        return read_graph(*data)
+    if hasattr(data, "adj") or hasattr(data, "columns") or hasattr(data, "tocsr"):
+        return read_graph(data)
     raise InputError(
-        f"data cannot be a {type(data).__name__}. Give a dataset's name, a graph folder, "
-        "a graphdis.Graph or a PyG Data."
+        f"data cannot be a {type(data).__name__}. Give a dataset's name, a folder, a file, a "
+        "graphdis.Graph, a PyG Data, a NetworkX graph or a pair of data frames (edges, nodes)."
     )
+
+
+def dataset(name: str | os.PathLike[str], split: str = "") -> Graph:
+    """A named dataset, with one of its published splits; or the graph in a folder or a file."""
+    return catalogue.load(name, split)
+
+
+def read_graph(edges: Any, nodes: Any = None, features: Any = None, **columns: Any) -> Graph:
+    """As `import_graph`, with the same names for columns, but it returns the graph unsaved."""
+    return folder.read_own(edges, nodes, features, **columns)
 
 
 def as_settings(

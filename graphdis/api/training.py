@@ -4,22 +4,22 @@ import hashlib
 import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from graphdis import files, jobs, registry
-from graphdis.api.arguments import as_data, as_device, as_settings, using_threads
-from graphdis.api.run import Run
+from graphdis.api.arguments import as_data, as_device, as_models, as_settings, using_threads
+from graphdis.api.saved import Run
 from graphdis.data import splits
 from graphdis.data.graph import Graph
-from graphdis.errors import DivergedError
+from graphdis.errors import DivergedError, InputError
 from graphdis.experiments.recipe import Recipe, check_served, resolve
 from graphdis.training import store
 from graphdis.training.loop import Epoch
-from graphdis.training.metrics import chance, measure
+from graphdis.training.metrics import by_class, chance, majority, measure, summarize
 
 log = logging.getLogger("graphdis")
 
@@ -39,6 +39,7 @@ def train(
     seed: int | None = None,
     seeds: int | None = None,
     epochs: int | None = None,
+    balanced: bool = False,
     recipe: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     out: str | Path | None = None,
@@ -58,12 +59,87 @@ def train(
     registry.add_files(plugins)
     entry = registry.resolve(model)
     where = as_device(device)
-    layers = as_settings(recipe, settings, split=split, seed=seed, seeds=seeds, epochs=epochs)
+    layers = as_settings(
+        recipe, _balance(balanced, settings), split=split, seed=seed, seeds=seeds, epochs=epochs
+    )
     (plan,), graph = resolve([entry.name], as_data(data), *layers)
-    check_served(entry.name, graph)
+    check_trainable(plan, graph)
+    with using_threads(threads):
+        return train_plan(plan, graph, out, force, where, progress)
+
+
+def compare(
+    models: str | Sequence[str | type],
+    data: Any = None,
+    *,
+    balanced: bool = False,
+    recipe: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    out: str | Path | None = None,
+    force: bool = False,
+    device: str = "cpu",
+    threads: int | None = None,
+    plugins: Sequence[str | Path] = (),
+    progress: Callable[[Progress], None] = lambda _: None,
+    **short: Any,
+) -> dict[str, Any]:
+    """Train several models on the same splits, each into a run folder of its name within `out`.
+
+    It takes `train`'s keywords, and returns what `graphdis train A,B --json` prints.
+    """
+    registry.add_files(plugins)
+    if not (names := as_models(models)):
+        raise InputError("Name the models, as in gcn,adgcn.")
+    where, layers = as_device(device), as_settings(recipe, _balance(balanced, settings), **short)
+    plans, graph = resolve(names, as_data(data), *layers)
+    for plan in plans:
+        check_trainable(plan, graph)
+    job = jobs.digest([[plan.decisive(graph), registry.find(plan.name).code] for plan in plans])
+    with jobs.result_folder("compare", job, names, out, graph.name, force) as folder:
+        folder.begin()
+        with using_threads(threads), folder.resumable():
+            runs = [
+                train_plan(p, graph, folder.path / p.name, False, where, progress) for p in plans
+            ]
+        rows, first = [run.describe() for run in runs], plans[0]
+        guesses = [majority(splits.apply(graph, first.data.split, seed)) for seed in first.seeds]
+        result = {
+            "data": graph.name,
+            "split": first.data.split,
+            "seeds": list(first.seeds),
+            "results": rows,
+            "majority": {name: asdict(metric) for name, metric in summarize(guesses).items()},
+            "best": max(runs, key=lambda run: run.metrics["val_accuracy"].mean).recipe.name,
+            "out": str(folder.path.absolute()),
+        }
+        folder.save(jobs.RESULTS, result)
+    return result
+
+
+def _balance(balanced: bool, settings: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {
+        **({"model.balance": 1, "train.select": "val_f1"} if balanced else {}),
+        **(settings or {}),
+    }
+
+
+def check_trainable(plan: Recipe, graph: Graph) -> None:
+    check_served(plan.name, graph)
+    splits.apply(graph, plan.data.split, plan.train.seed)
+
+
+def train_plan(
+    plan: Recipe,
+    graph: Graph,
+    out: str | Path | None,
+    force: bool,
+    where: torch.device,
+    progress: Callable[[Progress], None],
+) -> Run:
+    entry = registry.find(plan.name)
     manifest, prepared = _manifest(plan, graph, entry), plan.data.prepare(graph)
     folder = store.RunFolder(Path(out) if out else jobs.new_folder(f"{plan.name}-{graph.name}"))
-    with folder.claimed(manifest.job, force, made=not out), using_threads(threads):
+    with folder.claimed(manifest.job, force, made=not out):
         missing = [each for each in plan.seeds if force or not folder.has(each)]
         if done := len(plan.seeds) - len(missing):
             log.info(
@@ -90,7 +166,9 @@ def train(
                     cure * isinstance(stop, KeyboardInterrupt),
                 )
             raise
-    return Run(folder.path)
+    run = Run(folder.path)
+    run.graph = graph  # which it need not read back
+    return run
 
 
 def _manifest(plan: Recipe, graph: Graph, entry: registry.Entry) -> store.Manifest:
@@ -120,7 +198,8 @@ def _train_seed(
 
     fitted = plan.fit(graph, seed, device, report)
     with torch.no_grad():
-        metrics = measure(fitted.model(graph.for_model(device)).scores, graph)
+        scores = fitted.model(graph.for_model(device)).scores
+    metrics = measure(scores, graph)
     if metrics["val_accuracy"] <= chance(graph.y[graph.val]):
         log.warning(
             "Seed %d did no better on validation than always naming the commonest class. "
@@ -129,6 +208,12 @@ def _train_seed(
         )
     threads = torch.get_num_threads()
     result = store.SeedResult(
-        seed, metrics, fitted.best_epoch, str(device), threads, fitted.history
+        seed,
+        metrics,
+        fitted.best_epoch,
+        str(device),
+        threads,
+        fitted.history,
+        by_class(scores, graph),
     )
     return result, fitted.model.state_dict()

@@ -8,9 +8,15 @@ import typer
 
 import graphdis
 from graphdis.cli.attack import attack
+from graphdis.cli.cluster import cluster
 from graphdis.cli.datasets import datasets
 from graphdis.cli.evaluate import evaluate
+from graphdis.cli.explain import explain
+from graphdis.cli.importing import import_graph
 from graphdis.cli.plugins import attacks, models
+from graphdis.cli.predict import predict
+from graphdis.cli.refine import refine
+from graphdis.cli.report import report
 from graphdis.cli.train import train
 
 app = typer.Typer(
@@ -19,9 +25,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command("import")(import_graph)
 app.command()(train)
 app.command("eval")(evaluate)
+app.command()(predict)
+app.command()(cluster)
+app.command()(refine)
 app.command()(attack)
+app.command()(explain)
+app.command()(report)
 app.command()(models)
 app.command()(attacks)
 app.command()(datasets)

@@ -1,16 +1,15 @@
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import graphdis
 from graphdis.cli import flags
-from graphdis.cli.scores import describe, print_scores
-from graphdis.cli.terminal import print_json, working
+from graphdis.cli.terminal import print_json, print_summary, working
+from graphdis.reports import summaries
 
 
 def evaluate(
-    run: Annotated[Path, Argument(help="A folder that `graphdis train` saved.")],
+    run: flags.Run,
     data: Annotated[
         str | None, Argument(help="Another version of the run's graph. Default: the saved one.")
     ] = None,
@@ -26,5 +25,8 @@ def evaluate(
         result = graphdis.evaluate(
             run, data, seed=seed, device=device, threads=threads, plugins=plugins or ()
         )
-        described = describe(result.run, result.graph, result.seeds, result.metrics)
-    (print_json if as_json else print_scores)(described)
+        described = result.run.describe(result)
+    if as_json:
+        print_json(described)
+    else:
+        print_summary(summaries.scores(described))

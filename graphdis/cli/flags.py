@@ -1,8 +1,7 @@
 """The options that several commands share."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -39,15 +38,11 @@ Out = Annotated[
     Path | None, Option(metavar="DIR", help="Where to save. Default: a new folder under runs/.")
 ]
 Force = Annotated[bool, Option("--force", help="Replace the result that --out holds.")]
-
-
-def for_api(given: Mapping[str, Any]) -> dict[str, Any]:
-    """A command's arguments, as the API function of the same name takes them."""
-    arguments = {key: value for key, value in given.items() if key not in ("as_json", "quiet")}
-    if "sets" in arguments:
-        from graphdis.experiments.settings import assignments
-
-        arguments["settings"] = assignments(arguments.pop("sets") or [])
-    if "plugins" in arguments:
-        arguments["plugins"] = arguments["plugins"] or ()
-    return arguments
+OutFile = Annotated[
+    Path | None, Option(metavar="FILE", help="Where to save. Default: a new folder under runs/.")
+]
+Run = Annotated[Path, Argument(help="A folder that `graphdis train` saved.")]
+Source = Annotated[
+    str, Argument(metavar="MODEL|RUN", help="A saved run, or a model to train on DATA first.")
+]
+OneSeed = Annotated[int | None, Option(help="Use this seed. Default: the best on validation.")]

@@ -16,6 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from graphdis.errors import GraphdisError
+from graphdis.reports import summaries
 
 out, err = Console(), Console(stderr=True)
 
@@ -44,6 +45,14 @@ def print_table(
     for row in rows:
         table.add_row(*map(text, row))
     out.print(table)
+
+
+def print_summary(summary: summaries.Summary) -> None:
+    for part in summary:
+        if isinstance(part, summaries.Line):
+            say(part.text, part.style)
+        else:
+            print_table(list(part.columns), part.rows, range(part.words, len(part.columns)))
 
 
 class _Notices(logging.Handler):

@@ -1,24 +1,28 @@
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 import graphdis
 from graphdis.cli import flags
-from graphdis.cli.scores import describe, print_scores
-from graphdis.cli.terminal import err, print_json, say, working
+from graphdis.cli.progress import stages
+from graphdis.cli.terminal import print_json, print_summary, say, working
+from graphdis.reports import summaries
 
 if TYPE_CHECKING:
-    from graphdis.api import Progress
+    from graphdis.api.training import Progress
 
 
 def train(
-    model: Annotated[str, Argument(help="A name from `graphdis models`.")],
+    model: Annotated[
+        str, Argument(help="A name from `graphdis models`; or several, as gcn,adgcn, to compare.")
+    ],
     data: flags.Data = None,
     split: flags.Split = None,
     seeds: flags.Seeds = None,
     seed: flags.Seed = None,
+    balanced: Annotated[
+        bool, Option("--balanced", help="Weigh the classes equally, and pick the epoch by F1.")
+    ] = False,
     recipe: flags.Recipe = None,
     sets: flags.Sets = None,
     out: flags.Out = None,
@@ -30,15 +34,22 @@ def train(
     quiet: flags.Quiet = False,
 ) -> None:
     """Train a model on a graph, score it and save the run."""
-    with working(quiet), _progress_bar(shown=not quiet) as progress:
+    with working(quiet), stages(quiet) as show:
         from graphdis.experiments.settings import assignments
 
-        run = graphdis.train(
+        def progress(now: "Progress") -> None:
+            seeds, most, epoch = now.recipe.seeds, now.recipe.train.epochs, now.epoch
+            done = seeds.index(now.seed) * most + epoch.number
+            losses = f"loss {epoch.train_loss:.3f}  validation {epoch.val_accuracy:.1%}"
+            show(now.recipe.name, done, len(seeds) * most, f"epoch {epoch.number}  {losses}")
+
+        trained = (graphdis.compare if "," in model else graphdis.train)(
             model,
             data,
             split=split,
             seed=seed,
             seeds=seeds,
+            balanced=balanced,
             recipe=recipe,
             settings=assignments(sets or []),
             out=out,
@@ -48,35 +59,14 @@ def train(
             plugins=plugins or (),
             progress=progress,
         )
-        described = describe(run, run.graph, run.seeds, run.metrics)
+        if isinstance(trained, dict):
+            result, summary, took = trained, summaries.compare, ""
+        else:
+            timing = {"seconds_per_epoch": trained.seconds_per_epoch, "epochs": trained.epochs}
+            result, summary = trained.describe() | timing, summaries.scores
+            took = f"{trained.epochs} epochs at {1000 * trained.seconds_per_epoch:.1f} ms. "
     if as_json:
-        print_json(described | {"seconds_per_epoch": run.seconds_per_epoch, "epochs": run.epochs})
+        print_json(result)
         return
-    print_scores(described)
-    say(f"{run.epochs} epochs at {1000 * run.seconds_per_epoch:.1f} ms. Saved in {run.path}")
-
-
-@contextmanager
-def _progress_bar(shown: bool) -> Iterator[Callable[["Progress"], None]]:
-    from rich import progress
-
-    if not (shown and err.file.isatty()):
-        yield lambda _: None
-        return
-    label, detail = (progress.TextColumn(f"{{task.fields[{key}]}}") for key in ("label", "detail"))
-    columns = label, progress.BarColumn(20), detail, progress.TimeElapsedColumn()
-    with progress.Progress(*columns, console=err, transient=True, refresh_per_second=5) as bar:
-        task = bar.add_task("", total=None, label="starting", detail="")
-
-        def update(now: "Progress") -> None:
-            seeds, most, epoch = now.recipe.seeds, now.recipe.train.epochs, now.epoch
-            bar.update(
-                task,
-                total=len(seeds) * most,
-                completed=seeds.index(now.seed) * most + epoch.number,
-                label=f"seed {seeds.index(now.seed) + 1}/{len(seeds)}",
-                detail=f"epoch {epoch.number}  loss {epoch.train_loss:.3f}  "
-                f"validation {epoch.val_accuracy:.1%}",
-            )
-
-        yield update
+    print_summary(summary(result))
+    say(f"{took}Saved in {result['out']}")

@@ -58,6 +58,14 @@ def adjacency(edge_index: Any, edge_weight: Any, nodes: int) -> SparseMatrix:
     return symmetric(ends[0, kept], ends[1, kept], weights[kept], nodes)
 
 
+def structural(adjacency: SparseMatrix, known: int) -> Tensor | SparseMatrix:
+    """Each node's row of A + I among the first `known` nodes, at length 1; then its log degree."""
+    rows = adjacency.with_self_loops().to_scipy()[:, :known]
+    rows.data = np.ones_like(rows.data) / np.sqrt(np.diff(rows.indptr).repeat(np.diff(rows.indptr)))
+    degrees = scipy.sparse.csr_matrix(adjacency.counts.log1p()[:, None].numpy() / 4)
+    return features(scipy.sparse.hstack([rows, degrees]))
+
+
 def labels(y: Any, nodes: int, classes: Sequence[str] | None) -> tuple[Tensor, tuple[str, ...]]:
     """The labels and the names of the classes, which default to their numbers."""
     y = _tensor("y", y, torch.int64)

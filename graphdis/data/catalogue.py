@@ -38,6 +38,7 @@ class Dataset:
     source: Source | None = None  # none for a generated graph
     # Splits that are published apart. A reader takes the source, the graph and the split's name.
     splits: Mapping[str, tuple[str, Source]] = field(default_factory=dict)
+    planted: str | None = None  # a reader of the `People` whose factors made the edges
 
     def load(self, split: str = "") -> "Graph":
         """The graph, carrying that published split if it names one, and else its own."""
@@ -84,7 +85,9 @@ def _prognn(name: str, sizes: Sizes, file: str) -> Dataset:
 DATASETS = {
     dataset.name: dataset
     for dataset in (
-        Dataset("demo", 1500, 5198, 400, 5, "public", "generated:demo"),
+        Dataset(
+            "demo", 1500, 5198, 400, 5, "public", "generated:demo", planted="generated:demo_people"
+        ),
         _planetoid("cora", (2708, 5278, 1433, 7), {}),
         _planetoid("citeseer", (3327, 4552, 3703, 6), _amgcn_splits("citeseer")),
         _planetoid("pubmed", (19717, 44324, 500, 3), _prognn_split("pubmed")),
@@ -114,12 +117,12 @@ def named(data: object) -> Dataset | None:
     return DATASETS.get(data.lower()) if isinstance(data, str) else None
 
 
-def load(data: str | PathLike[str], split: str = "") -> "Graph":
-    """A named dataset, with one of its published splits; or the graph in a graph folder."""
+def load(data: str | PathLike[str], split: str = "", like: "Graph | None" = None) -> "Graph":
+    """A named dataset, with one of its published splits; or the graph in a folder or a file."""
     if dataset := named(data):
         return dataset.load(split)
     if not Path(data).exists():
         raise InputError(
-            f"There is no dataset or folder {str(data)!r}. {suggest(str(data), DATASETS)}"
+            f"There is no dataset, folder or file {str(data)!r}. {suggest(str(data), DATASETS)}"
         )
-    return resolve_name("graphdis.data.folder:read")(Path(data))
+    return resolve_name("graphdis.data.folder:read_any")(Path(data), like)

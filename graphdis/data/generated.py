@@ -1,6 +1,7 @@
 """Generated graphs. They draw from RandomState, the numpy stream that is frozen across versions."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,30 +14,44 @@ WORDS = 8  # that a person uses about each factor
 ON_TOPIC = 0.35  # the chance that such a word is one of their own group's
 
 
-def demo(dataset: Dataset) -> Graph:
-    """People whose links and words come from four planted factors, one of them the label."""
-    rng = np.random.RandomState(0)
-    nodes, groups = dataset.nodes, len(PROFESSIONS)
-    size, vocabulary = nodes // groups, dataset.features // len(LINKS)
-    x = np.zeros((nodes, len(LINKS), vocabulary), np.float32)
-    member_lists = [rng.permutation(nodes).reshape(groups, size) for _ in LINKS]
-    memberships = [members.argsort(axis=None) // size for members in member_lists]
+class People(NamedTuple):
+    x: np.ndarray
+    edges: np.ndarray  # [2, edges], with repeats
+    factors: np.ndarray  # the factor that made each edge
+    groups: np.ndarray  # [factors, nodes]: each person's group in each factor
+    classmates: np.ndarray  # the members of each profession, a row each
+
+
+def people(seed: int, nodes: int, features: int, links: Sequence[float]) -> People:
+    """People whose links and words come from planted factors. Each starts `links` of a factor."""
+    rng, groups = np.random.RandomState(seed), len(PROFESSIONS)
+    size, vocabulary = nodes // groups, features // len(links)
+    x = np.zeros((nodes, len(links), vocabulary), np.float32)
+    member_lists = [rng.permutation(nodes).reshape(groups, size) for _ in links]
+    memberships = np.stack([members.argsort(axis=None) // size for members in member_lists])
     edges = []
-    for factor, links in enumerate(LINKS.values()):
+    for factor, each in enumerate(links):
         members, group = member_lists[factor], memberships[factor]
-        starts = rng.randint(nodes, size=int(links * nodes))
+        starts = rng.randint(nodes, size=int(each * nodes))
         edges.append([starts, members[group[starts], rng.randint(size, size=len(starts))]])
         words = rng.randint(vocabulary, size=(nodes, WORDS))
         own = words - words % groups + group[:, None]
         used = np.where(rng.rand(nodes, WORDS) < ON_TOPIC, own, words)
         x[np.arange(nodes)[:, None], factor, used] = 1
-    return Graph.from_arrays(
-        x.reshape(nodes, -1),
-        np.concatenate(edges, axis=1),
-        memberships[0],
-        classes=PROFESSIONS,
-        **_split(member_lists[0], dataset),
-    )
+    factors = np.repeat(range(len(links)), [len(starts) for starts, _ in edges])
+    ends = np.concatenate(edges, axis=1)
+    return People(x.reshape(nodes, -1), ends, factors, memberships, member_lists[0])
+
+
+def demo_people(dataset: Dataset) -> People:
+    return people(0, dataset.nodes, dataset.features, list(LINKS.values()))
+
+
+def demo(dataset: Dataset) -> Graph:
+    """Four planted factors, of which the first is the label."""
+    made = demo_people(dataset)
+    split = _split(made.classmates, dataset)
+    return Graph.from_arrays(made.x, made.edges, made.groups[0], classes=PROFESSIONS, **split)
 
 
 def feature_case(dataset: Dataset) -> Graph:

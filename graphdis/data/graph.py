@@ -44,6 +44,7 @@ class Graph:
     ids: tuple[str, ...] = ()  # the user's own, if any; `node_ids` always has them
     feature_names: tuple[str, ...] = ()  # if the features have names
     origin: Mapping[str, Any] = field(default_factory=dict)  # where it came from, as JSON values
+    encoding: Mapping[str, Any] = field(default_factory=dict)  # how columns became features
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -63,33 +64,50 @@ class Graph:
         ids: Sequence[object] = (),
         feature_names: Sequence[str] = (),
         origin: Mapping[str, Any] | None = None,
+        encoding: Mapping[str, Any] | None = None,
     ) -> Self:
         """Check and convert tensors, arrays or lists; `x` may be a scipy sparse matrix.
 
         `edge_index` is [2, edges]. Direction, repeats, self-loops and edges of weight 0 are
         dropped. `train`, `val` and `test` are masks or lists of nodes: give all three or none.
+        If `x` is None, each node is described by its neighbours.
         """
-        features = arrays.features(x)
-        nodes = features.shape[0]
+        features = None if x is None else arrays.features(x)
+        nodes = len(y) if features is None else features.shape[0]
         labels, names = arrays.labels(y, nodes, classes)
         parts = {"train": train, "val": val, "test": test}
         split = Split(*(arrays.mask(key, part, nodes) for key, part in parts.items()))
         if (torch.stack(split).sum(0) > 1).any():
             raise InputError("train, val and test share nodes. Put each node in one at most.")
         adjacency = arrays.adjacency(edge_index, edge_weight, nodes)
+        if features is None:
+            features, encoding = (
+                arrays.structural(adjacency, nodes),
+                {**(encoding or {}), "structural": True},
+            )
         own = (
             arrays.names("ids", ids, nodes),
             arrays.names("feature_names", feature_names, features.shape[1]),
         )
-        return cls(features, adjacency, labels, names, split, split_name, name, *own, origin or {})
+        return cls(
+            features,
+            adjacency,
+            labels,
+            names,
+            split,
+            split_name,
+            name,
+            *own,
+            origin or {},
+            encoding or {},
+        )
 
     @classmethod
     def from_pyg(cls, data: Any) -> Self:
         """Convert a `torch_geometric.data.Data`, with any masks and `edge_weight` it has."""
         masks: dict[str, Any] = {p: getattr(data, f"{p}_mask", None) for p in Split._fields}
-        return cls.from_arrays(
-            data.x, data.edge_index, data.y, edge_weight=data.edge_weight, **masks
-        )
+        y = torch.full((data.num_nodes,), UNKNOWN) if data.y is None else data.y
+        return cls.from_arrays(data.x, data.edge_index, y, edge_weight=data.edge_weight, **masks)
 
     def __repr__(self) -> str:
         sizes = f"{self.nodes} nodes, {self.edges} edges, {self.features.shape[1]} features"
@@ -124,6 +142,11 @@ class Graph:
     @property
     def multilabel(self) -> bool:
         return self.y.ndim == 2
+
+    @property
+    def structural(self) -> bool:
+        """Whether the features were made from the edges."""
+        return bool(self.encoding.get("structural"))
 
     @property
     def labelled(self) -> Tensor:
@@ -164,6 +187,12 @@ class Graph:
     def propagation(self) -> SparseMatrix:
         """A GCN's matrix: the adjacency with self-loops, normalised symmetrically."""
         return self.looped.degree_normalized()
+
+    def label_text(self, label: int | Sequence[int]) -> str:
+        """A row of `y` in the classes' names, with semicolons between several."""
+        if isinstance(label, int):
+            return "" if label == UNKNOWN else self.classes[label]
+        return ";".join(name for name, has in zip(self.classes, label, strict=True) if has == 1)
 
     def derived(self, make: Callable[..., T], *args: Hashable) -> T:
         """`make(self, *args)`, computed once for this graph."""

@@ -42,6 +42,11 @@ def resolve(graph: Graph, name: str, others: Iterable[str] = ()) -> str:
 
 def apply(graph: Graph, name: str, seed: int) -> Graph:
     """The graph with the split that a resolved name and a seed stand for."""
+    if not graph.labelled.any():
+        raise InputError(
+            f"{graph.name} has no labels. Name their column with `graphdis import --label`, or "
+            "look for groups with `graphdis cluster deepwalk`."
+        )
     if has_own(graph) and name == graph.split_name:
         split = graph.split
     else:

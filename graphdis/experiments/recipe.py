@@ -1,7 +1,6 @@
 """A recipe with every setting decided and checked."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -13,7 +12,7 @@ import yaml
 from graphdis import registry
 from graphdis.data import catalogue, splits
 from graphdis.data.graph import Graph
-from graphdis.errors import InputError
+from graphdis.errors import InputError, suggest
 from graphdis.experiments import published, settings
 from graphdis.experiments.settings import Setting, Settings
 from graphdis.options import Options, Spec, option, specs
@@ -57,7 +56,8 @@ class Recipe:
     @classmethod
     def from_settings(cls, chosen: Settings) -> Self:
         name = _text(chosen, "model.name").lower()
-        rest = {key: setting for key, setting in chosen.items() if key != "model.name"}
+        unread = ("model.name", "cluster.", "refine.")  # one recipe may serve those commands too
+        rest = {key: setting for key, setting in chosen.items() if not key.startswith(unread)}
         return cls(name, **build(_sections(name), rest, name, "models"))
 
     @property
@@ -93,7 +93,7 @@ class Recipe:
         return yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
 
 
-def build(sections: Sections, chosen: Settings, owner: str, listing: str) -> dict[str, Any]:
+def build(sections: Sections, chosen: Settings, owner: str, listing: str | None) -> dict[str, Any]:
     """Each section's options. `graphdis LISTING OWNER` is the command that lists them."""
     known = _specs(sections)
     values: dict[str, dict[str, Any]] = {section: {} for section in sections}
@@ -101,7 +101,7 @@ def build(sections: Sections, chosen: Settings, owner: str, listing: str) -> dic
         section, _, field = key.partition(".")
         try:
             if key not in known:
-                advice = _advice(key, list(known), f"{listing} {owner}")
+                advice = _advice(key, list(known), listing and f"{listing} {owner}")
                 raise InputError(f"{owner} has no setting {key!r}. {advice}")
             values[section][field] = known[key].convert(key, value)
         except InputError as error:
@@ -130,6 +130,8 @@ def resolve(
 
     Returns the graph as well, since it decides the default split and so the shipped recipes.
     """
+    for key in (key for key in overrides if key.startswith(("cluster.", "refine."))):
+        raise InputError(f"{key} applies to `graphdis {key.partition('.')[0]}` only.")
     for key, argument in (("model.name", "MODEL"), ("data.name", "DATA")):
         if key in overrides:
             raise InputError(f"{key} cannot be set. Give it as the {argument} argument.")
@@ -165,19 +167,36 @@ def for_graph(
         chosen |= {k: v for k, v in layer.items() if fits or not k.startswith("reference.")}
     recipe = Recipe.from_settings(chosen | overrides | names)
     if dataset and not recipe.reference:
-        figures = published.figures(model, recipe.model, name, split)
+        figures = published.figures(model, recipe.model, f"{name} {split}", "train")
         recipe = replace(recipe, reference=Reference(**figures))
     return recipe
+
+
+def take_section(section: str, from_file: Settings, overrides: Settings) -> list[Settings]:
+    """A command's own settings, then what is left of each layer."""
+    layers = [from_file | overrides, from_file, overrides]
+    return [
+        {k: v for k, v in layer.items() if k.startswith(f"{section}.") == (place == 0)}
+        for place, layer in enumerate(layers)
+    ]
+
+
+def section_options(
+    section: str, kind: type[Options], plan: Recipe, own: Settings, named: Mapping[str, Any]
+) -> Any:
+    """A command's options: the model's defaults, the shipped recipes, `own`, then `named`."""
+    dataset = catalogue.named(plan.data.name)
+    chosen = settings.given(registry.find(plan.name).load().defaults)
+    for path in shipped(plan.name, dataset.name, plan.data.split) if dataset else []:
+        chosen |= settings.read(path)
+    chosen = take_section(section, chosen, own | settings.given(named))[0]
+    return build({section: kind}, chosen, section, None)[section]
 
 
 def check_served(model: str, graph: Graph) -> None:
     """Refuse a graph that the model cannot serve, and name the models that can."""
     if reason := registry.find(model).load().refusal(graph):
-        able = []
-        for entry in registry.entries():
-            with suppress(InputError):  # a broken plugin serves nothing
-                if not entry.load().refusal(graph):
-                    able.append(entry.name)
+        able = registry.having(lambda kind: not kind.refusal(graph))
         raise InputError(
             f"{model} cannot serve {graph.name}, because {reason}. These can: {', '.join(able)}."
         )
@@ -211,9 +230,9 @@ def _text(chosen: Settings, key: str) -> str:
     return str(chosen.get(key, Setting("", "")).value)
 
 
-def _advice(key: str, known: list[str], listing: str) -> str:
+def _advice(key: str, known: list[str], listing: str | None) -> str:
     field = key.rpartition(".")[2]
     by_field = {name.partition(".")[2]: name for name in known}
     if close := get_close_matches(field.lower(), by_field, n=1):
         return f"Did you mean {by_field[close[0]]!r}?"
-    return f"`graphdis {listing}` lists its settings."
+    return f"`graphdis {listing}` lists its settings." if listing else suggest(key, known)

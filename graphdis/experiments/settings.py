@@ -10,7 +10,7 @@ from graphdis import files
 from graphdis.errors import InputError, suggest
 
 FORMAT = 1
-SECTIONS = ("model", "data", "train", "attack", "reference")
+SECTIONS = ("model", "data", "train", "attack", "cluster", "refine", "reference")
 LARGEST_FILE = 100_000  # bytes
 
 

@@ -1,11 +1,14 @@
 """Component-specific aggregation (ADGCN, Eq. 1-2): the plain definition, and the way in."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from graphdis.ops import jit
 from graphdis.ops.aggregation_cpu import Aggregate
+from graphdis.ops.elementwise import pair_dots
 from graphdis.ops.routing import ZERO_NORM, ZERO_TOTAL, Routing
 from graphdis.ops.sparse import SparseMatrix
 
@@ -52,21 +55,55 @@ def aggregate(
 
 
 def _layer(c: Tensor, near: SparseMatrix, alpha: Tensor, beta: Tensor, routing: Routing) -> Tensor:
-    u, w = near.rows, near.values[:, None]
-    c_v = c.index_select(0, near.columns)
-    filled = near.row_sums() if near.values.requires_grad else near.counts
-    empty_slots = (routing.slots - filled).clamp_min(0)[:, None].expand(c.shape[:2]).to(c)
-    h = c
+    u, c_v, h = near.rows, c.index_select(0, near.columns), c
     for t in range(routing.iterations):
         if t == 0 and routing.uniform_start:
             s = c_v.new_zeros(c_v.shape[:2])
         else:
             s = (h.index_select(0, u) * c_v).sum(-1)  # [edges, components]
-        e = s.exp()
-        p = w * e / e.sum(1, keepdim=True)
-        q = w * e / (empty_slots.index_add(0, u, w * e) + ZERO_TOTAL).index_select(0, u)
         residual = c if routing.input_residual else h
-        h = residual.index_add(0, u, (alpha * q + beta * p)[..., None] * c_v)
+        h = residual.index_add(0, u, _weights(s, near, alpha, beta, routing)[..., None] * c_v)
         if t < routing.iterations - 1 or routing.normalize_last:
             h = unit(h)
     return h
+
+
+def _weights(
+    s: Tensor, near: SparseMatrix, alpha: Tensor, beta: Tensor, routing: Routing
+) -> Tensor:
+    """alpha q + beta p, from the [edges, components] scores."""
+    u, w, e = near.rows, near.values[:, None], s.exp()
+    filled = near.row_sums() if near.values.requires_grad else near.counts
+    empty_slots = (routing.slots - filled).clamp_min(0)[:, None].expand(-1, s.shape[1]).to(s)
+    p = w * e / e.sum(1, keepdim=True)
+    q = w * e / (empty_slots.index_add(0, u, w * e) + ZERO_TOTAL).index_select(0, u)
+    return alpha * q + beta * p
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """How one layer divides a node's neighbours among the components."""
+
+    states: list[Tensor]  # the unit h before the first round, which is c, and after each
+    heard: SparseMatrix  # the neighbours that each node listened to
+    weights: Tensor  # [heard's entries, components]: alpha q + beta p, by the last h
+
+    def shares(self, nodes: Tensor, neighbours: Tensor) -> Tensor:
+        """p, [pairs, components]: each component's share of the link from a node to a neighbour."""
+        return component_dots(self.states[-1], nodes, self.states[0], neighbours).softmax(1)
+
+
+def assignment(
+    x: Tensor, near: SparseMatrix, alpha: Tensor, beta: Tensor, routing: Routing
+) -> Assignment:
+    """The inner workings of one layer of `aggregate`."""
+    rounds = range(1, routing.iterations + 1)
+    cut_short = (routing._replace(iterations=t, normalize_last=True) for t in rounds)
+    states = [unit(x.relu()), *(aggregate(x, near, alpha, beta, each) for each in cut_short)]
+    s = component_dots(states[-1], near.rows, states[0], near.columns)
+    return Assignment(states, near, _weights(s, near, alpha, beta, routing))
+
+
+def component_dots(a: Tensor, rows: Tensor, b: Tensor, columns: Tensor) -> Tensor:
+    """a[u, k] · b[v, k] for each pair (u, v) and component k. No gradient passes."""
+    return torch.stack([pair_dots(a[:, k], rows, b[:, k], columns) for k in range(a.shape[1])], 1)

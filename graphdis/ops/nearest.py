@@ -1,4 +1,4 @@
-"""Exact nearest neighbours in each component, in memory linear in the nodes."""
+"""Nearest neighbours in each component, in memory linear in the nodes."""
 
 import numpy as np
 import torch
@@ -6,11 +6,13 @@ from numba import prange
 from torch import Tensor
 
 from graphdis.ops import jit
+from graphdis.ops.forest import nearest_in_forest
 from graphdis.ops.packing import pack
 from graphdis.ops.simd import Layout, any_above, dot, floats, load, store
 
 BLOCK_SCORES = 1 << 22  # scores that the plain definition holds at once
 TILE = 32  # candidates that stay in cache while every query reads them
+EXACT_QUERIES = 10_000  # a search for more nodes is approximate, in time near linear
 
 
 def nearest_by_component(
@@ -22,6 +24,10 @@ def nearest_by_component(
     [queries, components, min(count, nodes - 1)].
     """
     h, count = h.detach(), min(count, len(h) - 1)
+    if len(queries) > EXACT_QUERIES:
+        lists = [nearest_in_forest(part, count) for part in h.unbind(1)]
+        scores, found = (torch.stack([each[i][queries] for each in lists], 1) for i in (0, 1))
+        return scores, found
     if kernel and jit.serves_nodes(h) and count:
         layout = Layout(*h.shape[1:])
         packed, bars = layout.nodes(len(h)), layout.scalars(len(queries), 2)

@@ -157,6 +157,15 @@ class SparseMatrix:
         pattern = Pattern(offsets - offsets[0], self.columns[entries], shape)
         return type(self)(pattern, self.values[entries])
 
+    def take(self, rows: Tensor) -> Self:
+        """These rows, in this order."""
+        counts = self.counts[rows]
+        offsets = F.pad(counts.cumsum(0), (1, 0))
+        shifts = (self.pattern.offsets[rows] - offsets[:-1]).repeat_interleave(counts)
+        entries = shifts + torch.arange(len(shifts), device=rows.device)
+        pattern = Pattern(offsets, self.columns[entries], (len(rows), self.shape[1]))
+        return type(self)(pattern, self.values[entries])
+
     def select(self, kept: Tensor) -> Self:
         """Only the entries that this mask keeps."""
         offsets = offsets_of(self.rows[kept], self.shape[0])

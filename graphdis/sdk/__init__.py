@@ -2,9 +2,10 @@
 
 from graphdis.data.graph import Graph
 from graphdis.errors import InputError
-from graphdis.ops.aggregation import aggregate, unit
+from graphdis.ops.aggregation import Assignment, aggregate, assignment, unit
 from graphdis.ops.feature_graph import Similarity, feature_graph, pair_products
 from graphdis.ops.nearest import nearest_by_component
+from graphdis.ops.refinement import blend, core_nodes, find_edges
 from graphdis.ops.routing import Routing
 from graphdis.ops.sampling import NeighbourSampler, diverse_nodes, neighbour_sampler
 from graphdis.ops.sparse import Pattern, SparseMatrix, symmetric
@@ -19,10 +20,12 @@ from graphdis.sdk.model import (
     Shape,
     Supervised,
     SupervisedOptions,
+    Unsupervised,
     task_loss,
 )
 
 __all__ = [
+    "Assignment",
     "Attack",
     "Features",
     "Flip",
@@ -42,11 +45,16 @@ __all__ = [
     "Supervised",
     "SupervisedOptions",
     "Task",
+    "Unsupervised",
     "aggregate",
+    "assignment",
+    "blend",
+    "core_nodes",
     "diverse_nodes",
     "drop_nodes",
     "dropout",
     "feature_graph",
+    "find_edges",
     "flipped",
     "nearest_by_component",
     "neighbour_sampler",

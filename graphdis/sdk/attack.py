@@ -95,6 +95,8 @@ def flipped(graph: Graph, flips: Iterable[Flip]) -> Graph:
         weights = added * (graph.edge_weight.median() if graph.edges else 1.0)
         both = graph.adjacency.with_entries(torch.cat([u, v]), torch.cat([v, u]), weights.repeat(2))
         graph = replace(graph, adjacency=both.select(both.values > 0))
+        if graph.structural:  # or the features would still hold the clean graph
+            graph = replace(graph, features=arrays.structural(graph.adjacency, graph.nodes))
     if features := [flip[:3] for flip in changes if flip.feature]:
         nodes, columns, added = torch.tensor(features).T
         x = graph.features

@@ -11,6 +11,7 @@ from torch.nn import functional as F
 
 from graphdis import options
 from graphdis.data.graph import Graph
+from graphdis.ops.aggregation import Assignment
 from graphdis.ops.sparse import SparseMatrix
 from graphdis.options import option
 
@@ -80,10 +81,13 @@ class Model(nn.Module, options.Configured, ABC, Generic[Opt]):
     multilabel_defaults: ClassVar[Mapping[str, Any]] = {}  # laid over those on such a graph
     # Whether gradients reach soft edges, or it reads only whole ones, or none.
     reads_edges: ClassVar[Literal["soft", "whole", "none"]] = "soft"
+    inductive: ClassVar[bool] = True  # whether it can score nodes that it was not trained on
+    channels: ClassVar[tuple[str, ...]] = ()  # the names of `Output.attention`'s columns
 
     def __init__(self, opt: Opt, shape: Shape) -> None:
         super().__init__()
         self.opt = opt
+        self.readings: dict[str, float] = {}  # kept in each epoch's history, after validation
         self.build(opt, shape)
 
     @classmethod
@@ -110,6 +114,18 @@ class Model(nn.Module, options.Configured, ABC, Generic[Opt]):
     def improved(self, graph: Graph) -> None:
         """Called in evaluation mode after an epoch that is the best yet, once its state is kept."""
 
+    def assignment(self, graph: Graph) -> Assignment | None:
+        """How the first layer divides neighbours among the components, if it does."""
+        return None
+
+    def input_weights(self) -> Tensor | None:
+        """[features, components, width]: what carries each feature into each component."""
+        return None
+
+    def trust(self, graph: Graph) -> Tensor | None:
+        """The chance that each entry of the adjacency is a real edge, if the model judges that."""
+        return None
+
     def restore(self, state: Mapping[str, Tensor]) -> None:
         """Load a state whose buffers may have other sizes than today's."""
         for name, buffer in self.named_buffers():
@@ -117,6 +133,14 @@ class Model(nn.Module, options.Configured, ABC, Generic[Opt]):
                 owner, _, attribute = name.rpartition(".")
                 setattr(self.get_submodule(owner), attribute, buffer.new_empty(state[name].shape))
         self.load_state_dict(state)
+
+
+class Unsupervised(ABC):
+    """Mix this into a model that can embed a graph with no labels, for `cluster`."""
+
+    @abstractmethod
+    def embed(self, graph: Graph) -> Tensor:
+        """[nodes, width], from a graph on the CPU. It must read no label."""
 
 
 class Supervised(Model[GradientOpt]):

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import torch
@@ -40,6 +40,7 @@ class Epoch:
     val_loss: float
     val_accuracy: float
     seconds: float
+    readings: dict[str, float] = field(default_factory=dict)  # the model's own
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,8 @@ def fit(
                     best, best_epoch = merit, number
                     best_state = {key: value.clone() for key, value in model.state_dict().items()}
                     model.improved(seen)
-            history.append(Epoch(number, *losses, right, time.perf_counter() - started))
+            seconds = time.perf_counter() - started
+            history.append(Epoch(number, *losses, right, seconds, dict(model.readings)))
             on_epoch(history[-1])
             if opt.patience and number - best_epoch >= opt.patience:
                 break

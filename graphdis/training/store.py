@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import safetensors.torch
@@ -14,6 +14,7 @@ from graphdis.data.graph import Graph, Split
 from graphdis.errors import InputError
 from graphdis.jobs import Folder
 from graphdis.training.loop import Epoch
+from graphdis.training.metrics import ClassScores
 
 FORMAT = 1
 MANIFEST, RECIPE, GRAPH, PLUGIN = "run.json", "recipe.yaml", "graph", "plugin.py"
@@ -38,6 +39,7 @@ class SeedResult:
     device: str
     threads: int
     history: list[Epoch]
+    by_class: list[ClassScores] = field(default_factory=list)
 
 
 class RunFolder(Folder):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from graphdis.sdk import Graph, Routing, Shape, aggregate, unit
+from graphdis.sdk import Assignment, Graph, Routing, Shape, unit
 
 from ..disentangled.routed import Routed, take
 from .adversary import Adversary
@@ -29,24 +29,20 @@ class Adgcn(Routed[Options]):
     def spared_decay(self) -> list[nn.Parameter]:
         return [*super().spared_decay(), self.mix]
 
-    def route(self, x: Tensor, graph: Graph, layers: int, nodes: Tensor | None) -> Tensor:
-        opt, near = self.opt, self.neighbourhoods(graph)
-        if not opt.micro:
-            for layer in range(layers):
-                c = unit((self.drop(x) if layer else x).relu())
-                x = (near.propagation @ c.flatten(1)).view_as(c)
-            return unit(take(x, nodes)) if opt.normalize_last else take(x, nodes)
+    def rule(self) -> tuple[Tensor, Tensor, Routing]:
         alpha, beta = self.mix.sigmoid()
-        return aggregate(
-            x,
-            near.draw(self.training),
-            alpha,
-            1 - alpha if opt.tied else beta,
-            self.routing,
-            layers=layers,
-            dropout=opt.dropout * self.training,
-            nodes=nodes,
-        )
+        return alpha, 1 - alpha if self.opt.tied else beta, self.routing
+
+    def route(self, x: Tensor, graph: Graph, layers: int, nodes: Tensor | None) -> Tensor:
+        if self.opt.micro:
+            return super().route(x, graph, layers, nodes)
+        for layer in range(layers):
+            c = unit((self.drop(x) if layer else x).relu())
+            x = (self.neighbourhoods(graph).propagation @ c.flatten(1)).view_as(c)
+        return unit(take(x, nodes)) if self.opt.normalize_last else take(x, nodes)
+
+    def assignment(self, graph: Graph) -> Assignment | None:
+        return super().assignment(graph) if self.opt.micro else None
 
     def fit(self, graph: Graph) -> Iterator[float]:
         if self.adversary is None:

@@ -1,4 +1,4 @@
-"""ADGCN-R: diversity-preserving graph refinement (Alg. 2 and Eq. 5), on sparse graphs."""
+"""ADGCN-R: ADGCN that refines its graph after an epoch that improves validation."""
 
 import math
 from collections.abc import Iterator
@@ -7,47 +7,12 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from graphdis.sdk import (
-    Graph,
-    Output,
-    Shape,
-    SparseMatrix,
-    diverse_nodes,
-    nearest_by_component,
-    unit,
-)
+from graphdis.sdk import Graph, Output, Shape, blend, core_nodes, find_edges
 
 from ..disentangled.routed import Neighbourhoods
 from . import options
 from .model import Adgcn
 from .options import RefinementOptions
-
-
-def find_edges(given: SparseMatrix, h: Tensor, opt: RefinementOptions) -> SparseMatrix:
-    """Ã: for each core node, its nearest nodes in any component, with the largest such cosine."""
-    h = unit(h)
-    # Non-negative unit components lie within sqrt(2 K), so this keeps distance / tau under pi / 2.
-    tau = 1.001 * math.sqrt(2 * h.shape[1]) / (math.pi / 2)
-    count = min(math.ceil(opt.core_share * len(h)), opt.core_limit)
-    core = diverse_nodes(given, h.flatten(1), count, tau)
-    cosines, nearest = nearest_by_component(h, core, opt.nearest)
-    alike = cosines > 0  # a zero component has no nearest nodes
-    rows = core[:, None, None].expand_as(nearest)
-    return SparseMatrix.from_entries(
-        rows[alike], nearest[alike], cosines[alike].clamp_max(1), given.shape
-    )
-
-
-def blend(given: SparseMatrix, pairs: Tensor, cosines: Tensor, gamma: float) -> SparseMatrix:
-    """Eq. 5 at these [2, entries] pairs, the given weight elsewhere, then the larger direction."""
-    rows, columns = pairs
-    both = torch.cat([rows, columns]), torch.cat([columns, rows])
-    found = SparseMatrix.from_entries(rows, columns, cosines, given.shape)
-    old, new = given.at(*both), found.at(*both).view(2, -1)
-    directed = torch.where(new.flatten() > 0, torch.lerp(old, new.flatten(), gamma), old)
-    weights = directed.view(2, -1).amax(0).repeat(2)
-    kept = weights > 0
-    return given.with_entries(both[0][kept], both[1][kept], weights[kept])
 
 
 class RefiningAdgcn(Adgcn):
@@ -86,6 +51,8 @@ class RefiningAdgcn(Adgcn):
         if self.opt.gamma and self._epochs >= self._due:
             self._due = self._epochs + self.opt.interval
             h, _ = self.encode(self.project(graph), graph)
-            found = find_edges(super().neighbourhoods(graph).adjacency, h, self.opt)
+            count = min(math.ceil(self.opt.core_share * len(h)), self.opt.core_limit)
+            core = core_nodes(super().neighbourhoods(graph).adjacency, h, count)
+            found = find_edges(h, core, self.opt.nearest)
             self.found_pairs = torch.stack([found.rows, found.columns])
             self.found_cosines = found.values

@@ -40,7 +40,7 @@ class Nettack(Attack[Options]):
         values = graph.features.values if isinstance(graph.features, SparseMatrix) else graph.x
         if not (opt.edges or opt.features):
             return "attack.edges and attack.features are both false"
-        if opt.features and not ((values == 0) | (values == 1)).all():
+        if opt.features and (graph.structural or not ((values == 0) | (values == 1)).all()):
             return "attack.features flips between 0 and 1, and the features hold other values"
         if opt.influencers >= int((graph.adjacency.counts > 0).sum()) - 1:
             return "the graph has too few linked nodes"

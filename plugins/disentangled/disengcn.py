@@ -7,33 +7,18 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from graphdis.sdk import Graph, Routing, SparseMatrix, aggregate, dropout, option
+from graphdis.sdk import Routing, dropout, option
 
 from .routed import Opt, Routed, RoutedOptions
 
 
 class Disen(Routed[Opt]):
-    def route(self, x: Tensor, graph: Graph, layers: int, nodes: Tensor | None) -> Tensor:
-        return self.rounds(x, self.neighbourhoods(graph).draw(self.training), layers, nodes)
-
-    def rounds(
-        self,
-        x: Tensor,
-        near: SparseMatrix,
-        layers: int,
-        nodes: Tensor | None = None,
-        *,
-        early: bool = False,
-    ) -> Tensor:
-        """With `early`, stop before the last round: that is the h from which it assigns edges."""
+    def rule(self) -> tuple[Tensor, Tensor, Routing]:
         routing = Routing(
-            self.opt.iterations - early,
-            input_residual=True,
-            uniform_start=True,
-            normalize_last=early,
+            self.opt.iterations, input_residual=True, uniform_start=True, normalize_last=False
         )
-        alpha, beta, rate = x.new_zeros(()), x.new_ones(()), self.opt.dropout * self.training
-        return aggregate(x, near, alpha, beta, routing, layers=layers, dropout=rate, nodes=nodes)
+        zero = self.projection.weight.new_zeros(())
+        return zero, zero + 1, routing
 
 
 class DisenGcn(Disen[RoutedOptions]):

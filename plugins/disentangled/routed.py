@@ -10,14 +10,18 @@ import torch
 from torch import Tensor, nn
 
 from graphdis.sdk import (
+    Assignment,
     GradientOptions,
     Graph,
     InputError,
     Linear,
     Output,
+    Routing,
     Shape,
     SparseMatrix,
     Supervised,
+    aggregate,
+    assignment,
     drop_nodes,
     dropout,
     neighbour_sampler,
@@ -123,8 +127,24 @@ class Routed(Supervised[Opt]):
         return [] if bias is None or self.opt.bias_start is None else [bias]
 
     @abstractmethod
+    def rule(self) -> tuple[Tensor, Tensor, Routing]:
+        """The aggregation's alpha, beta and routing."""
+
     def route(self, x: Tensor, graph: Graph, layers: int, nodes: Tensor | None) -> Tensor:
         """Apply layers with no weights to [all nodes, components, width]; return these nodes'."""
+        return self.rounds(x, self.neighbourhoods(graph).draw(self.training), layers, nodes)
+
+    def rounds(
+        self, x: Tensor, near: SparseMatrix, layers: int, nodes: Tensor | None = None
+    ) -> Tensor:
+        rate = self.opt.dropout * self.training
+        return aggregate(x, near, *self.rule(), layers=layers, dropout=rate, nodes=nodes)
+
+    def assignment(self, graph: Graph) -> Assignment | None:
+        return assignment(self.project(graph), self.neighbourhoods(graph).draw(False), *self.rule())
+
+    def input_weights(self) -> Tensor:
+        return self.projection.weight.unflatten(1, (-1, self.opt.component_dim))
 
     def neighbourhoods(self, graph: Graph) -> Neighbourhoods:
         return graph.derived(given_neighbourhoods, self.opt.neighbours)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from graphdis.sdk import Graph, Shape, SparseMatrix, option, unit
+from graphdis.sdk import Graph, Shape, SparseMatrix, aggregate, option, unit
 
 from .disengcn import Disen
 from .routed import RoutedOptions, given_neighbourhoods, take
@@ -48,7 +48,9 @@ class Sgcn(Disen[Options]):
         if layers > 1:
             x = self.drop(self.rounds(x, near, layers - 1))
         with torch.no_grad():
-            h = self.rounds(x, near, 1, early=True)
+            alpha, beta, routing = self.rule()  # the h from which the last round assigns edges
+            early = routing._replace(iterations=routing.iterations - 1, normalize_last=True)
+            h = aggregate(x, near, alpha, beta, early)
         paths = semantic_paths(
             unit(x.relu()), h, graph.derived(given_neighbourhoods, slots).draw(self.training)
         )

@@ -103,7 +103,7 @@ def _digest(graph: Graph) -> Tensor:
 class Embedded(Supervised[Opt]):
     """Embeds the nodes in its first epoch, then trains a linear classifier on the vectors."""
 
-    reads_edges = "whole"
+    reads_edges, inductive = "whole", False
     vectors: Tensor
     digest: Tensor  # of the edges that they were learned from
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from graphdis.sdk import Graph, option
+from graphdis.sdk import Graph, Unsupervised, option
 
 from .embedded import Embedded, EmbeddingOptions, batch_count, by_weight, learn
 
@@ -17,7 +17,7 @@ class Options(EmbeddingOptions):
     )
 
 
-class Line(Embedded[Options]):
+class Line(Embedded[Options], Unsupervised):
     def embed(self, graph: Graph) -> Tensor:
         opt, total = self.opt, self.opt.samples * graph.nodes
         batches, half = batch_count(total), opt.dimensions // 2

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from graphdis.sdk import Graph, option
+from graphdis.sdk import Graph, Unsupervised, option
 
 from .embedded import Embedded, EmbeddingOptions, learn, walk_batches
 
@@ -31,11 +31,11 @@ def _embed(graph: Graph, opt: WalkOptions, p: float, q: float) -> Tensor:
     return learn(graph.adjacency, opt.dimensions, *batches, opt)
 
 
-class DeepWalk(Embedded[WalkOptions]):
+class DeepWalk(Embedded[WalkOptions], Unsupervised):
     def embed(self, graph: Graph) -> Tensor:
         return _embed(graph, self.opt, 1, 1)
 
 
-class Node2Vec(Embedded[Node2VecOptions]):
+class Node2Vec(Embedded[Node2VecOptions], Unsupervised):
     def embed(self, graph: Graph) -> Tensor:
         return _embed(graph, self.opt, self.opt.p, self.opt.q)

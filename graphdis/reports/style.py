@@ -14,6 +14,7 @@ from graphdis import files, jobs
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+DPI = 200
 
 _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
@@ -23,24 +24,28 @@ _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "legend.frameon": False,
     "pdf.fonttype": 42,  # publishers refuse the default, Type 3
-    "savefig.dpi": 200,
     "text.parse_math": False,  # a user's "$" is a dollar sign
 }
 
 
+def shortened(name: str) -> str:
+    shown = "".join(letter if letter.isprintable() else " " for letter in name)
+    return shown if len(shown) <= 24 else shown[:23] + "…"
+
+
 @contextmanager
-def styled(width: float, height: float) -> Iterator[Figure]:
-    """A figure of this size in inches. Draw it and save it inside the block."""
+def styled() -> Iterator[Figure]:
+    """A figure. Draw it and save it inside the block."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        yield Figure((width, height), layout="constrained")
+        yield Figure((4.8, 3.2), layout="constrained")
 
 
 @contextmanager
-def saved(folder: Path, stem: str, width: float, height: float) -> Iterator[Figure]:
+def saved(folder: Path, stem: str) -> Iterator[Figure]:
     """A figure that is saved, as PNG and PDF, at the end of the block."""
-    with styled(width, height) as figure:
+    with styled() as figure:
         yield figure
         for name in jobs.figure_names(stem):
             with files.writing(folder), files.atomic(folder / name) as draft:
-                figure.savefig(draft, format=name.rpartition(".")[2])
+                figure.savefig(draft, format=name.rpartition(".")[2], dpi=DPI)

@@ -3,24 +3,35 @@
 import logging
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor
+from torch.nn import functional as F
 
 from graphdis import registry
 from graphdis.api.arguments import as_data, as_device, using_threads
-from graphdis.data import catalogue
-from graphdis.data.graph import Graph
+from graphdis.data import catalogue, versions
+from graphdis.data.graph import Graph, Split
+from graphdis.data.versions import Version
 from graphdis.errors import InputError
 from graphdis.experiments import settings
 from graphdis.experiments.recipe import Recipe, check_served
 from graphdis.sdk import Model, Output, Shape
 from graphdis.training import store
+from graphdis.training.calibration import Calibration
 from graphdis.training.loop import seeded
-from graphdis.training.metrics import Metric, measure, summarize
+from graphdis.training.metrics import (
+    ClassScores,
+    Metric,
+    by_class,
+    mean_by_class,
+    measure,
+    summarize,
+)
 
 log = logging.getLogger("graphdis")
 
@@ -80,14 +91,28 @@ class Run:
         """The graph as it was given."""
         return self._folder.graph()
 
+    def version(self, data: Any = None) -> Version:
+        """The graph, or another version of it in the run's order of nodes, features and classes."""
+        given = self.graph if data is None else as_data(data)
+        assert given is not None
+        graph = given if isinstance(given, Graph) else catalogue.load(given, like=self.graph)
+        version = versions.align(graph, self.graph)
+        kind, new = registry.find(self.recipe.name).load(), version.graph.nodes - self.graph.nodes
+        if new and not kind.inductive:
+            raise InputError(
+                f"{graph.name} has {new:,} new nodes, and {self.recipe.name} knows only the nodes "
+                "that it was trained on. Train it again, or use a model such as adgcn."
+            )
+        check_served(self.recipe.name, version.graph)
+        return version
+
     def split_graph(self, seed: int | None = None, data: Any = None) -> Graph:
         """The graph, or another version of it, with a seed's split and the recipe's features."""
-        graph = self.graph if data is None else self._version(data)
-        return self._with_split(self.recipe.data.prepare(graph), seed)
+        return self._with_split(self.recipe.data.prepare(self.version(data).graph), seed)
 
     def model(self, seed: int | None = None, device: str = "cpu") -> Model[Any]:
         """A seed's model, in evaluation mode. Left out, the seed is the best on validation."""
-        recipe, seed = self.recipe, self._seed(seed)
+        recipe, seed = self.recipe, self.seed(seed)
         with seeded(seed, torch.device("cpu")):
             model = registry.find(recipe.name).load()(recipe.model, Shape.of(self.graph))
         try:
@@ -101,36 +126,61 @@ class Run:
 
     def predict(self, data: Any = None, *, seed: int | None = None, device: str = "cpu") -> Output:
         """A seed's output for every node of the graph, or of another version of it."""
+        return self.output(self.version(data), seed, device)
+
+    def output(self, version: Version, seed: int | None, device: str) -> Output:
+        graph = self.recipe.data.prepare(version.graph)
+        trained = self._folder.split(self.seed(seed)).train.nonzero().flatten()
+        y = graph.y.index_copy(0, trained, self.graph.y[trained])  # even if the version has none
+        seen = self._with_split(replace(graph, y=y), seed).for_model(as_device(device))
         with torch.no_grad():
-            return self.model(seed, device)(
-                self.split_graph(seed, data).for_model(as_device(device))
-            )
+            output = self.model(seed, device)(seen)
+        if version.places.equal(torch.arange(graph.nodes)):
+            return output
+        parts: dict[str, Any] = {k: v for k, v in vars(output).items() if isinstance(v, Tensor)}
+        return Output(**{key: part[version.places] for key, part in parts.items()})
+
+    def calibration(self, seed: int | None = None, scores: Tensor | None = None) -> Calibration:
+        """Fitted on the seed's validation nodes. `scores` are its own, if at hand."""
+        val = self._folder.split(self.seed(seed)).val
+        scores = self.predict(seed=seed).scores if scores is None else scores.cpu()
+        return Calibration.fitted(scores[val], self.graph.y[val])
+
+    def about(self, seeds: list[int]) -> dict[str, Any]:
+        recipe = self.recipe
+        return {
+            "model": recipe.name,
+            "data": self.graph.name,
+            "split": recipe.data.split,
+            "seeds": seeds,
+        }
+
+    def describe(self, evaluation: "Evaluation | None" = None) -> dict[str, Any]:
+        """The scores at the end of training, or an evaluation's, as `--json` prints them."""
+        classes = [result.by_class for result in self.results.values()]
+        scored = evaluation or Evaluation(self, self.graph, self.seeds, self.metrics, classes)
+        graph, reference = scored.graph, self.recipe.reference
+        content = replace(graph, split=self.graph.split) if graph is not self.graph else graph
+        published = reference and content.fingerprint == self.manifest.fingerprint
+        return self.about(scored.seeds) | {
+            "data": graph.name,
+            "metrics": {name: asdict(metric) for name, metric in scored.metrics.items()},
+            **({"f1_rule": "true label count"} if graph.multilabel else {}),
+            "classes": mean_by_class(scored.by_class),
+            "reference": asdict(reference) if published else None,
+            "out": str(self.path.absolute()),
+        }
 
     def _with_split(self, graph: Graph, seed: int | None) -> Graph:
-        return graph.with_split(self._folder.split(self._seed(seed)), self.recipe.data.split)
+        new = (0, graph.nodes - self.graph.nodes)
+        split = Split(*(F.pad(part, new) for part in self._folder.split(self.seed(seed))))
+        return graph.with_split(split, self.recipe.data.split)
 
-    def _seed(self, seed: int | None) -> int:
+    def seed(self, seed: int | None) -> int:
+        """That seed, if the run has it. Left out, it is the best on validation."""
         if seed is not None and seed not in self.results:
             raise InputError(f"{self.path} has no seed {seed}. It has {self.seeds}.")
         return self.best_seed if seed is None else seed
-
-    def _version(self, data: Any) -> Graph:
-        given = as_data(data)
-        assert given is not None
-        graph = given if isinstance(given, Graph) else catalogue.load(given)
-        if Shape.of(graph) != Shape.of(self.graph):
-            raise InputError(
-                f"{graph!r} is not a version of the graph in {self.path}, {self.graph!r}. "
-                "It needs the same nodes, features and classes."
-            )
-        numbers = tuple(map(str, range(len(graph.classes))))
-        if len({graph.classes, self.graph.classes} - {numbers}) > 1:
-            raise InputError(
-                f"{graph.name} has the classes {graph.classes}, but the run has "
-                f"{self.graph.classes}. Give the same ones, in the same order."
-            )
-        check_served(self.recipe.name, graph)
-        return graph
 
 
 @dataclass(frozen=True)
@@ -139,6 +189,7 @@ class Evaluation:
     graph: Graph
     seeds: list[int]
     metrics: dict[str, Metric]
+    by_class: list[list[ClassScores]]  # of each seed
 
 
 def load(path: str | Path, *, plugins: Sequence[str | Path] = ()) -> Run:
@@ -152,6 +203,10 @@ def load(path: str | Path, *, plugins: Sequence[str | Path] = ()) -> Run:
     return run
 
 
+def as_run(run: Run | str | Path, plugins: Sequence[str | Path]) -> Run:
+    return run if isinstance(run, Run) else load(run, plugins=plugins)
+
+
 def evaluate(
     run: Run | str | Path,
     data: Any = None,
@@ -162,10 +217,10 @@ def evaluate(
     plugins: Sequence[str | Path] = (),
 ) -> Evaluation:
     """Score each seed of a run on its own split, on the run's graph or another version of it."""
-    run = run if isinstance(run, Run) else load(run, plugins=plugins)
-    graph = run.graph if data is None else run._version(data)
+    run = as_run(run, plugins)
+    graph = run.version(data).graph
     prepared = run.recipe.data.prepare(graph)
-    seeds, scores = run.seeds if seed is None else [seed], []
+    seeds, scores, classes = run.seeds if seed is None else [seed], [], []
     with using_threads(threads), torch.no_grad():
         for each in seeds:
             split = run._with_split(prepared, each)
@@ -175,4 +230,5 @@ def evaluate(
                 )
             output = run.model(each, device)(split.for_model(as_device(device)))
             scores.append(measure(output.scores, split))
-    return Evaluation(run, graph, seeds, summarize(scores))
+            classes.append(by_class(output.scores, split))
+    return Evaluation(run, graph, seeds, summarize(scores), classes)

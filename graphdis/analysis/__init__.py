@@ -1,0 +1,1 @@
+"""What a trained model found: clusters, components and a better graph."""

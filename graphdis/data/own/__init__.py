@@ -1,0 +1,1 @@
+"""Users' own graphs: tables and graph files in, checked arrays out. None of it imports torch."""
