@@ -22,6 +22,8 @@ _HOMES = {
     "read_graph": "api.arguments",
     "refine": "api.refining",
     "report": "api.reporting",
+    "run": "api.running",
+    "tune": "api.tuning",
     "train": "api.training",
 }
 __all__ = list(_HOMES)
@@ -35,8 +37,10 @@ if TYPE_CHECKING:
     from graphdis.api.predicting import predict
     from graphdis.api.refining import refine
     from graphdis.api.reporting import report
+    from graphdis.api.running import run
     from graphdis.api.saved import Run, evaluate, load
     from graphdis.api.training import compare, train
+    from graphdis.api.tuning import tune
     from graphdis.data.graph import Graph
     from graphdis.errors import GraphdisError, InputError
 

@@ -24,6 +24,7 @@ log = logging.getLogger("graphdis")
 
 FORMAT = 1
 JOB, RESULTS = "job.json", "results.json"
+TRIALS = "trials"  # the folder of an experiment's or a search's finished trials
 
 
 def library_versions() -> dict[str, str]:

@@ -128,7 +128,11 @@ def add_file(path: Path) -> list[Entry]:
     """Run a Python file that the user named, and register the public plugins that it defines."""
     if not path.is_file():
         raise InputError(f"There is no plugin file {path}.")
-    source = path.read_bytes()
+    return add_source(path, path.read_bytes())
+
+
+def add_source(path: Path, source: bytes) -> list[Entry]:
+    """The same for a file's text, which is how a worker on another machine gets it."""
     name = "graphdis_plugin_" + hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]
     spec = spec_from_loader(name, SourceFileLoader(name, str(path)))
     assert spec is not None

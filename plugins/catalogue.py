@@ -3,6 +3,7 @@
 MODELS = [
     ("adgcn", "adgcn:Adgcn", "Adversarial disentangled GCN"),
     ("adgcn-r", "adgcn:RefiningAdgcn", "ADGCN that refines the graph as it trains"),
+    ("adgcn-plus", "plus:AdgcnPlus", "Our own: weighs edges by trust, and sources by attention"),
     ("amgcn", "amgcn:AmGcn", "Attention over the given graph and a feature graph"),
     ("disengcn", "disentangled.disengcn:DisenGcn", "Routes neighbours to components"),
     ("ipgdn", "disentangled.disengcn:Ipgdn", "DisenGCN with independent components"),

@@ -239,3 +239,36 @@
   columns: [cora public, citeseer public, pubmed public]
   rows:
     adgcn-r: [77.3, 63.5, 72.6]
+
+- source: Jin et al. 2020, Table 2
+  command: attack
+  metric: test_accuracy
+  columns: [cora-lcc metattack 0, cora-lcc metattack 0.05, cora-lcc metattack 0.1,
+            cora-lcc metattack 0.15, cora-lcc metattack 0.2, cora-lcc metattack 0.25]
+  rows:
+    gcn: [83.50, 76.55, 70.39, 65.10, 59.56, 47.53]
+    gat: [83.97, 80.44, 75.61, 69.78, 59.94, 54.78]
+    rgcn: [83.09, 77.42, 72.22, 66.82, 59.27, 50.51]
+    gcn-jaccard: [82.05, 79.13, 75.16, 71.03, 65.71, 60.82]
+    gcn-svd: [80.63, 78.39, 71.47, 66.69, 58.94, 52.06]
+
+- source: Jin et al. 2020, Table 2
+  command: attack
+  metric: test_accuracy
+  columns: [citeseer-lcc metattack 0, citeseer-lcc metattack 0.05, citeseer-lcc metattack 0.1,
+            citeseer-lcc metattack 0.15, citeseer-lcc metattack 0.2, citeseer-lcc metattack 0.25]
+  rows:
+    gcn: [71.96, 70.88, 67.55, 64.52, 62.03, 56.94]
+    gat: [73.26, 72.89, 70.63, 69.02, 61.04, 61.85]
+    rgcn: [71.20, null, 67.71, null, null, 55.35]
+    gcn-jaccard: [72.10, null, 69.54, null, null, 59.89]
+    gcn-svd: [70.65, null, 68.87, null, null, 57.18]
+
+- source: Jin et al. 2020, Table 2
+  command: attack
+  metric: test_accuracy
+  columns: [pubmed metattack 0, pubmed metattack 0.05, pubmed metattack 0.1,
+            pubmed metattack 0.15, pubmed metattack 0.2, pubmed metattack 0.25]
+  rows:
+    gcn: [87.19, 83.09, 81.21, 78.66, 77.35, null]
+    gat: [83.73, 78.00, 74.93, 71.13, 68.21, null]

@@ -54,21 +54,33 @@ def has_classes(graph: Graph) -> bool:
 
 def cluster(x: Tensor, graph: Graph, opt: ClusterOptions, seed: int) -> Clustering:
     """Cluster every node by the direction of its vector, and score the test nodes."""
-    points = unit(x.cpu()).numpy()
+    points, axes = _principal(unit(x.cpu()))
     with threadpool_limits(torch.get_num_threads()), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct points than clusters
         count = opt.clusters or (len(graph.y[graph.labelled].unique()) if has_classes(graph) else 0)
         count = count or max(
             (count for count in TRIED_COUNTS if count <= graph.nodes),
-            key=lambda count: modularity(graph, _k_means(points, count, seed)[0]),
+            key=lambda count: modularity(graph, _k_means(axes, count, seed)[0]),
         )
-        repeats = [_k_means(points, count, seed + 1000 * i) for i in range(opt.repeats)]
+        repeats = [_k_means(axes, count, seed + 1000 * i) for i in range(opt.repeats)]
         scores = [_scores(points, found, graph) for found, _ in repeats]
     best = min(repeats, key=lambda repeat: repeat[1])[0]
     return Clustering(best.bincount().argsort(descending=True, stable=True).argsort()[best], scores)
 
 
-def _k_means(points: np.ndarray, count: int, seed: int) -> tuple[Tensor, float]:
+def _principal(x: Tensor) -> tuple[np.ndarray, Tensor]:
+    """The vectors, and their principal coordinates, each divided by the root of its spread.
+
+    Left whole, the widest axis draws k-means into halving the largest group.
+    """
+    centred = x - x.mean(0)
+    variances, directions = torch.linalg.eigh((centred.T @ centred).double())
+    scaled = directions * variances.clamp_min(1e-12) ** -0.25
+    return x.numpy(), centred @ scaled.flip(1).float()
+
+
+def _k_means(axes: Tensor, count: int, seed: int) -> tuple[Tensor, float]:
+    points = unit(axes[:, : max(2, count - 1)]).numpy()  # that many tell so many centres apart
     fitted = KMeans(count, n_init=3, random_state=seed)
     fitted.fit(points[sample(torch.arange(len(points)), FITTED_NODES)])
     return torch.from_numpy(fitted.predict(points)).long(), fitted.inertia_

@@ -21,8 +21,8 @@ KNN = 10  # neighbours in the graph of the representation alone
 
 @dataclass(frozen=True, kw_only=True)
 class RefineOptions(Options):
-    nearest: int = option(3, "Nearest nodes joined in each component; 0 adds none.", ge=0, le=100)
-    gamma: float = option(0.5, "Weight of found edges beside given ones.", ge=0, le=1)
+    nearest: int = option(5, "Nearest nodes joined in each component; 0 adds none.", ge=0, le=100)
+    gamma: float = option(0.6, "Weight of found edges beside given ones.", ge=0, le=1)
     share: float = option(1.0, "Share of the nodes that gain edges.", gt=0, le=1)
     cut: float = option(0.5, "Remove the edges that a model trusts less than this.", ge=0, le=1)
     as_trained: bool = option(False, "Give the graph that the model trained on, not a new one.")

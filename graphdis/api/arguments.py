@@ -86,6 +86,15 @@ def as_device(name: str | torch.device) -> torch.device:
     return device
 
 
+def trial_device(name: str | None, executor: Any) -> str:
+    """The device of a sweep's trials. On a cluster it is the workers', and each gets one GPU."""
+    if not hasattr(executor, "has_gpus"):
+        return str(as_device(name or "cpu"))
+    if name not in (None, "cpu", "cuda") or (name == "cuda" and not executor.has_gpus):
+        raise InputError(f"The cluster has no device {name}. Leave out --device.")
+    return name or ("cuda" if executor.has_gpus else "cpu")
+
+
 @contextmanager
 def using_threads(threads: int | None) -> Iterator[None]:
     if threads is not None and not 1 <= threads <= MOST_THREADS:

@@ -58,8 +58,8 @@ def _results(root: Path) -> Iterator[Path]:
         folders[:] = sorted(each for each in folders if not each.startswith("."))
         if store.MANIFEST in present and any(each.startswith("seed-") for each in folders):
             yield Path(name, store.MANIFEST)
-        if jobs.RESULTS in present and jobs.JOB in present:
-            yield Path(name, jobs.RESULTS)
+        if jobs.JOB in present or jobs.TRIALS in folders:
+            yield from (Path(name, each) for each in sorted(present) if each.endswith(jobs.RESULTS))
 
 
 def sections_of(root: Path, found: Sequence[Path]) -> list["Section"]:
@@ -102,11 +102,23 @@ def _of_result(folder: Path, result: Mapping[str, Any]) -> Iterator["Block"]:
     from graphdis.reports.page import Picture
 
     yield from summaries.BY_COMMAND[result["command"]](result)
+    if result["command"] == "run":
+        yield from experiment_blocks(result)
+        return
     job = jobs.read(folder / jobs.JOB)
     yield _folded("Settings and versions", result.get("options", {}) | job["versions"])
     for path in sorted(folder.glob("*.png")):
         if path.name in job["files"] and not path.is_symlink():
             yield Picture(path.stem, path.read_bytes())
+
+
+def experiment_blocks(result: Mapping[str, Any]) -> Iterator["Block"]:
+    """What an experiment's page has beyond its tables."""
+    from graphdis.reports import gallery
+    from graphdis.reports.page import Picture
+
+    yield _folded("Settings and versions", result["options"] | result["versions"])
+    yield from map(Picture.of, gallery.under_attacks(result))
 
 
 def _of_run(run: Run, fully: bool) -> Iterator["Block"]:

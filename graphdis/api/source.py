@@ -35,7 +35,9 @@ class Source:
         if self.saved is None:
             assert isinstance(source, str | type)
             name = registry.resolve(source).name
-            (self.plan,), self.graph = recipes.resolve([name], as_data(data), from_file, overrides)
+            (self.plan,), self.graph = recipes.resolve(
+                [name], as_data(data), from_file, overrides, command
+            )
             self.seeds = list(self.plan.seeds)
             return
         idle = [key for key in overrides if key != "train.seed"] + ["DATA"] * (data is not None)

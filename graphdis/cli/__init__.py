@@ -15,9 +15,12 @@ from graphdis.cli.explain import explain
 from graphdis.cli.importing import import_graph
 from graphdis.cli.plugins import attacks, models
 from graphdis.cli.predict import predict
+from graphdis.cli.recipes import recipes
 from graphdis.cli.refine import refine
 from graphdis.cli.report import report
+from graphdis.cli.run import run
 from graphdis.cli.train import train
+from graphdis.cli.tune import tune
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -34,9 +37,12 @@ app.command()(refine)
 app.command()(attack)
 app.command()(explain)
 app.command()(report)
+app.command()(run)
+app.command()(tune)
 app.command()(models)
 app.command()(attacks)
 app.command()(datasets)
+app.command()(recipes)
 
 
 def _show_version(asked: bool) -> None:

@@ -46,3 +46,11 @@ Source = Annotated[
     str, Argument(metavar="MODEL|RUN", help="A saved run, or a model to train on DATA first.")
 ]
 OneSeed = Annotated[int | None, Option(help="Use this seed. Default: the best on validation.")]
+Jobs = Annotated[int, Option(help="Trials at once, each in a process of its own.")]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run the trials on this Ray cluster, or on `auto`.")
+]
+TrialThreads = Annotated[int, Option(help="CPU threads for each trial.")]
+TrialDevice = Annotated[
+    str | None, Option(help="cpu or cuda. Default: cuda on a Ray cluster with GPUs, else cpu.")
+]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import torch
 from torch import Tensor
+from torch.utils.weak import WeakIdKeyDictionary
 
 from graphdis.data import arrays
 from graphdis.errors import InputError
@@ -17,6 +18,8 @@ from graphdis.ops.sparse import SparseMatrix
 T = TypeVar("T")
 
 UNKNOWN = -1  # the label of a node that has none
+
+_from_features = WeakIdKeyDictionary()
 
 
 class Split(NamedTuple):
@@ -199,6 +202,13 @@ class Graph:
         if (make, args) not in self._derived:
             self._derived[make, args] = make(self, *args)
         return self._derived[make, args]
+
+    def from_features(self, make: Callable[..., T], *args: Hashable) -> T:
+        """`make(self.features, *args)`, computed once for all the graphs that share them."""
+        made = _from_features.setdefault(self.features, {})
+        if (make, args) not in made:
+            made[make, args] = make(self.features, *args)
+        return made[make, args]
 
     def with_labels(self, y: Any) -> Self:
         return replace(self, y=arrays.labels(y, self.nodes, self.classes)[0])

@@ -1,5 +1,6 @@
 """A recipe with every setting decided and checked."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from difflib import get_close_matches
@@ -18,7 +19,11 @@ from graphdis.experiments.settings import Setting, Settings
 from graphdis.options import Options, Spec, option, specs
 from graphdis.training.loop import Epoch, Fitted, TrainOptions, fit
 
+log = logging.getLogger("graphdis")
+
 Sections = Mapping[str, type[Options]]
+OWN_GRAPHS = "own-graphs"  # the shipped recipe for a graph that is no dataset
+
 Data = str | Path | Graph | None
 
 
@@ -99,13 +104,11 @@ def build(sections: Sections, chosen: Settings, owner: str, listing: str | None)
     values: dict[str, dict[str, Any]] = {section: {} for section in sections}
     for key, (value, origin) in chosen.items():
         section, _, field = key.partition(".")
-        try:
+        with settings.located(origin):
             if key not in known:
                 advice = _advice(key, list(known), listing and f"{listing} {owner}")
                 raise InputError(f"{owner} has no setting {key!r}. {advice}")
             values[section][field] = known[key].convert(key, value)
-        except InputError as error:
-            raise InputError(f"{origin}: {error}" if origin else str(error)) from None
     return {section: kind(**values[section]) for section, kind in sections.items()}
 
 
@@ -124,7 +127,7 @@ def _sections(model: str) -> Sections:
 
 
 def resolve(
-    models: Sequence[str], data: Data, from_file: Settings, overrides: Settings
+    models: Sequence[str], data: Data, from_file: Settings, overrides: Settings, command: str = ""
 ) -> tuple[list[Recipe], Graph]:
     """Lay the shipped recipes, a file's settings and the overrides over each model's defaults.
 
@@ -135,28 +138,44 @@ def resolve(
     for key, argument in (("model.name", "MODEL"), ("data.name", "DATA")):
         if key in overrides:
             raise InputError(f"{key} cannot be set. Give it as the {argument} argument.")
-    layers = {m: [_share(layer, m, models) for layer in (from_file, overrides)] for m in models}
-    for model, (file_layer, top) in layers.items():  # check all before any download
-        named = settings.given({"model.name": model})
-        asked = Recipe.from_settings(_defaults(model) | file_layer | top | named).data
+    layers = {m: [share_of(layer, m, models) for layer in (from_file, overrides)] for m in models}
+    early = [checked(model, *layers[model]) for model in models]  # before any download
+    asked = early[0].data
     data = asked.name if data is None else data
     graph = data if isinstance(data, Graph) else catalogue.load(data, asked.split)
-    return [for_graph(model, data, graph, *layers[model]) for model in models], graph
+    return [
+        for_graph(model, data, graph, *layers[model], command=command) for model in models
+    ], graph
+
+
+def checked(model: str, from_file: Settings, overrides: Settings) -> Recipe:
+    """The recipe as far as it is known without the graph."""
+    named = settings.given({"model.name": model})
+    return Recipe.from_settings(_defaults(model) | from_file | overrides | named)
 
 
 def for_graph(
-    model: str, data: Data, graph: Graph, from_file: Settings, overrides: Settings
+    model: str,
+    data: Data,
+    graph: Graph,
+    from_file: Settings,
+    overrides: Settings,
+    command: str = "",
 ) -> Recipe:
     """A model's recipe for a graph that `data` names, and that is loaded already."""
     dataset = catalogue.named(data)
     usual = dataset.split if dataset else splits.resolve(graph, "")
     asked = _text(_defaults(model) | from_file | overrides, "data.split")
     split = splits.resolve(graph, asked or usual, dataset.splits if dataset else ())
+    if split != usual and graph.origin.keys() & {"attack", "refined_by"}:
+        log.warning(
+            "%s was made with the labels of split %s, which may now be tested.", graph.name, usual
+        )
     name = dataset.name if dataset else "" if isinstance(data, Graph) else str(data)
     names = settings.given({"model.name": model, "data.name": name, "data.split": split})
     chosen = _defaults(model, graph.multilabel)
     parent = dataset or catalogue.named(graph.origin.get("dataset"))  # of a poisoned graph, say
-    paths = shipped(model, parent.name, split) if parent else []
+    paths = shipped(model, parent.name if parent else OWN_GRAPHS, split, command)
     for layer in [*map(settings.read, paths), from_file]:
         # A figure published for another model, dataset or split says nothing about this one.
         fits = all(
@@ -187,7 +206,7 @@ def section_options(
     """A command's options: the model's defaults, the shipped recipes, `own`, then `named`."""
     dataset = catalogue.named(plan.data.name)
     chosen = settings.given(registry.find(plan.name).load().defaults)
-    for path in shipped(plan.name, dataset.name, plan.data.split) if dataset else []:
+    for path in shipped(plan.name, dataset.name, plan.data.split, section) if dataset else []:
         chosen |= settings.read(path)
     chosen = take_section(section, chosen, own | settings.given(named))[0]
     return build({section: kind}, chosen, section, None)[section]
@@ -208,7 +227,7 @@ def _defaults(model: str, multilabel: bool = False) -> Settings:
     return settings.given(values, f"the defaults of {model}")
 
 
-def _share(layer: Settings, model: str, models: Sequence[str]) -> Settings:
+def share_of(layer: Settings, model: str, models: Sequence[str]) -> Settings:
     """Of several models, a `model.` setting goes to the one that the layer names, or to all that
     have it. One that none has goes to all, to be refused."""
     named = _text(layer, "model.name").lower()
@@ -219,10 +238,10 @@ def _share(layer: Settings, model: str, models: Sequence[str]) -> Settings:
     return {key: setting for key, setting in layer.items() if key not in foreign}
 
 
-def shipped(model: str, dataset: str, split: str) -> list[Path]:
-    """The recipe for the dataset's default split, then what differs for this split."""
+def shipped(model: str, dataset: str, split: str, command: str = "") -> list[Path]:
+    """The recipe for the dataset's default split, then what differs for this split or command."""
     folder = published.recipes_folder() / model
-    paths = folder / f"{dataset}.yaml", folder / f"{dataset}.{split}.yaml"
+    paths = (folder / f"{dataset}{end}.yaml" for end in ("", f".{split}", f".{command}"))
     return [path for path in paths if path.is_file()]
 
 

@@ -1,6 +1,7 @@
 """Reading settings from a recipe file or from `--set`. Each remembers where it came from."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +11,18 @@ from graphdis import files
 from graphdis.errors import InputError, suggest
 
 FORMAT = 1
-SECTIONS = ("model", "data", "train", "attack", "cluster", "refine", "reference")
+SECTIONS = (
+    "model",
+    "data",
+    "train",
+    "attack",
+    "cluster",
+    "refine",
+    "reference",
+    "experiment",
+    "tune",
+)
+GROUPS = ("variants", "where")  # sections of named groups of settings
 LARGEST_FILE = 100_000  # bytes
 
 
@@ -24,6 +36,15 @@ Settings = dict[str, Setting]  # by a key such as "model.layers"
 
 def given(values: Mapping[str, Any], origin: str = "") -> Settings:
     return {key: Setting(value, origin) for key, value in values.items()}
+
+
+@contextmanager
+def located(origin: str) -> Iterator[None]:
+    """Put a setting's place before any error about it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{origin}: {error}" if origin else str(error)) from None
 
 
 def assignments(texts: list[str]) -> dict[str, Any]:
@@ -58,9 +79,14 @@ def read(path: Path) -> Settings:
     for section, body, place in _pairs(root, path):
         if section == "format":
             files.check_format(path, _value(body, place), FORMAT)
+        elif section in GROUPS:
+            for name, group, origin in _pairs(body, path):
+                pairs = _pairs(group, path) if group.value else ()
+                inner = {key: Setting(_value(node, at), at) for key, node, at in pairs}
+                settings[f"{section}.{name}"] = Setting(inner, origin)
         elif section not in SECTIONS:
             raise InputError(
-                f"{place}: there is no section {section!r}. {suggest(section, SECTIONS)}"
+                f"{place}: there is no section {section!r}. {suggest(section, SECTIONS + GROUPS)}"
             )
         elif body.value:
             for key, node, origin in _pairs(body, path):

@@ -5,9 +5,11 @@ from typing import Literal
 
 import numpy as np
 import torch
+from numba import prange
 from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
 
+from graphdis.ops import jit
 from graphdis.ops.elementwise import pair_dots
 from graphdis.ops.sparse import SparseMatrix, symmetric
 
@@ -41,10 +43,37 @@ def pair_products(x: Tensor | SparseMatrix, rows: Tensor, columns: Tensor) -> Te
     """x[u] · x[v] for each pair of nodes. No gradient passes."""
     if isinstance(x, Tensor):
         return pair_dots(x, rows, x, columns)
-    matrix, step = x.to_scipy(), max(1, BLOCK_SCORES * x.shape[0] // (1 + len(x.values)))
-    blocks = torch.stack([rows, columns]).cpu().split(step, 1)
-    sums = [matrix[u].multiply(matrix[v]).sum(1).A1 for u, v in map(Tensor.numpy, blocks)]
-    return torch.from_numpy(np.concatenate(sums)).to(x.values)
+    parts = x.pattern.offsets, x.columns, x.values.detach().float(), rows, columns
+    products = np.empty(len(rows), np.float32)
+    jit.threads()
+    _sparse_products(*(part.cpu().contiguous().numpy() for part in parts), products)
+    return torch.from_numpy(products).to(x.values)
+
+
+@jit.kernel(parallel=True)
+def _sparse_products(
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    us: np.ndarray,
+    vs: np.ndarray,
+    products: np.ndarray,
+) -> None:
+    """Walk the shorter row, and gallop along the longer, so that a hub costs little."""
+    for pair in prange(len(us)):
+        short, long = us[pair], vs[pair]
+        if offsets[short + 1] - offsets[short] > offsets[long + 1] - offsets[long]:
+            short, long = long, short
+        at, stop, total = offsets[long], offsets[long + 1], np.float32(0)
+        for entry in range(offsets[short], offsets[short + 1]):
+            while at < stop and columns[at] < columns[entry]:
+                step = 1
+                while at + 2 * step < stop and columns[at + 2 * step] < columns[entry]:
+                    step *= 2
+                at += step
+            if at < stop and columns[at] == columns[entry]:
+                total += values[entry] * values[at]
+        products[pair] = total
 
 
 def _exact(x: Tensor | SparseMatrix, count: int, similarity: Similarity) -> Tensor:

@@ -92,6 +92,17 @@ def node_map(x: Tensor, graph: Graph, clusters: Tensor | None = None) -> Drawing
     return Drawing("map", draw)
 
 
+def under_attacks(experiment: Mapping[str, Any]) -> Iterator[Drawing]:
+    """An experiment's accuracy curves: a figure for each attack on each graph."""
+    groups: dict[str, list[Any]] = {}
+    for row in (row for row in experiment["results"] if "threat" in row and row["metrics"]):
+        groups.setdefault(row["table"], []).append(row | {"model": row["row"]})
+    for rows in groups.values():
+        budgets = list(dict.fromkeys(row["budget"] for row in rows))[1:]
+        result = rows[0] | {"budgets": budgets, "results": rows}
+        yield Drawing("accuracy", partial(curves.under_attack, result=result))
+
+
 def _matrix(name: str, values: Any, names: Any, labels: Any, numbers: Any = None) -> Drawing:
     values = torch.as_tensor(values).numpy()
     return Drawing(name, lambda figure: figures.matrix(figure, values, names, labels, numbers))

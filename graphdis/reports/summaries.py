@@ -5,6 +5,7 @@ A summary is made from what `--json` prints, so a saved results.json gives the s
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 Result = Mapping[str, Any]
@@ -31,8 +32,13 @@ CLUSTER = {
 }
 REFINE = {
     "labelprop_given": "Label propagation on the given graph",
-    "labelprop_knn": "on the representation's kNN graph",
-    "labelprop_refined": "on the refined graph",
+    "labelprop_knn": "Label propagation on the kNN graph",
+    "labelprop_refined": "Label propagation on the refined graph",
+}
+COSTS = {
+    "ms_per_epoch": "Milliseconds an epoch",
+    "epochs": "Epochs",
+    "gpu_mb": "Peak GPU memory, MB",
 }
 MOST_ROWS = 30
 
@@ -246,10 +252,80 @@ def _node(node: Result) -> Summary:
     yield from _cut(table, "are in neighbours.csv")
 
 
+def _cell(row: Result, metric: str) -> str:
+    if metric not in row["metrics"]:
+        return row["status"] if row["status"] != "done" else ""
+    found, paper = row["metrics"][metric], (row["reference"] or {}).get(metric)
+    text = f"{found['mean']:,.1f}" if metric in COSTS else percent(found)
+    done, wanted = len(found["values"]), len(row["seeds"])
+    short = f" [{done} of {wanted}; rest {row['status']}]" * (done < wanted)
+    return text + (f" ({percent(paper)})" if paper else "") + short
+
+
+def _grid(rows: Sequence[Result], cell: Callable[[Result], str]) -> Table:
+    names, columns = (list(dict.fromkeys(row[key] for row in rows)) for key in ("row", "column"))
+    cells = {(row["row"], row["column"]): cell(row) for row in rows}
+    return Table(
+        ["", *columns], [[name, *(cells.get((name, c), "") for c in columns)] for name in names]
+    )
+
+
+def _p_value(row: Result) -> str:
+    if row["row"] == row["against"]:
+        return "-"
+    return "" if row["p_value"] is None else f"{row['p_value']:.2g}"
+
+
+def experiment(result: Result) -> Summary:
+    yield Line(result["title"], "bold")
+    rows = result["results"]
+    if result["dry_run"]:
+        work = [
+            [r["table"], r["row"], r["column"], len(r["seeds"]), len(r["finished"])] for r in rows
+        ]
+        yield Table(["Table", "Row", "Column", "Seeds", "Finished"], work, words=3)
+        return
+    labels = SCORES | MULTILABEL if result["multilabel"] else SCORES
+    for title in dict.fromkeys(row["table"] for row in rows):
+        own = [row for row in rows if row["table"] == title]
+        for metric in result["metrics"]:
+            label = COSTS.get(metric) or f"{(labels | CLUSTER | REFINE).get(metric, metric)}, %"
+            yield Line(f"{title}: {label}" if title else label)
+            yield _grid(own, partial(_cell, metric=metric))
+        if any(row["p_value"] is not None for row in own):
+            yield Line("p of a paired t-test against the row marked -, on the first score")
+            yield _grid(own, _p_value)
+    counts = sorted({len(row["seeds"]) for row in rows})
+    sources = dict.fromkeys(row["reference"]["source"] for row in rows if row["reference"])
+    papers = f" In brackets: {'; '.join(sources)}." * bool(sources)
+    yield Line(f"Mean ± sd of {' or '.join(map(str, counts))} seeds.{papers}", "dim")
+    for error in dict.fromkeys(error for row in rows for error in row["errors"]):
+        yield Line(error, "dim")
+
+
+def tune(result: Result) -> Summary:
+    yield Line(f"{result['model']} on {result['data']}, {result['split']} split", "bold")
+    counts = (f"{result[key]} {key}" for key in ("trials", "pruned", "failed"))
+    yield Line(f"{', '.join(counts)}. The finalists, on {which_seeds(result['seeds'])}:")
+    rows = [
+        [
+            (f"trial {row['trial']}" if row["trial"] else "as it was") + " *" * (not place),
+            percent(row["metrics"]["val_accuracy"]),
+            f"{row['metrics']['val_brier']['mean']:.4f}",
+        ]
+        for place, row in enumerate(result["finalists"])
+    ]
+    yield Table(["Finalist", "Validation accuracy, %", "Brier score"], rows)
+    yield Table(["Setting of *", "Value"], list(result["best"].items()))
+    yield Line(f"To run it: graphdis run {result['recipe']}")
+
+
 BY_COMMAND: dict[str, Callable[[Result], Summary]] = {
     "import": imported,
     "compare": compare,
     "predict": predict,
+    "run": experiment,
+    "tune": tune,
     "attack": attack,
     "cluster": cluster,
     "refine": refine,

@@ -46,6 +46,11 @@ class Calibration:
         threshold = float(best_threshold(scores, true)) if multilabel else None
         return cls(float(np.exp(best[0])), float(best[1]), threshold)
 
+    def brier(self, scores: Tensor, true: Tensor) -> float:
+        """The mean squared distance of a node's probabilities from its label."""
+        target = true if true.ndim == 2 else F.one_hot(true, scores.shape[1])
+        return float((self.chances(scores) - target).square().sum(1).mean())
+
     def chances(self, scores: Tensor) -> Tensor:
         scaled = scores.cpu() * self.scale + self.shift
         return scaled.softmax(1) if self.threshold is None else scaled.sigmoid()

@@ -189,7 +189,7 @@ class _Assembly:
         return weights
 
     def _columns(self, table: Table, id_place: int, listed: Column, first: bool, own: bool) -> None:
-        """The label and the split come from the first table: the nodes', if they have their `own`."""
+        """The label and the split come from the first table. `own` is whether it is the nodes'."""
         asked, made, keys = self.asked, self.made, ids.keys(listed)
         rows = np.asarray(pc.index_in(self.keys, keys).fill_null(-1))
         if extra := len(table) - int((rows >= 0).sum()):

@@ -1,0 +1,231 @@
+"""The network: components that attend to four channels, and agree across noisy views."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from graphdis.sdk import (
+    GradientOptions,
+    Graph,
+    Linear,
+    Output,
+    Shape,
+    SparseMatrix,
+    Supervised,
+    drop_nodes,
+    dropout,
+    option,
+    task_loss,
+)
+
+from .inputs import powers, similar_nodes, smoothed, weighted
+from .trust import trust
+
+WARMUP = 50  # epochs over which the consistency loss comes in
+LABEL_STEPS = 20
+HELD_OUT = 0.3  # of the training nodes, while attention is learned
+ENOUGH_FEATURES = 16  # nodes with fewer get less input dropout
+USUAL_SHARES = 0.4, 2.5  # times a class's even share, beyond which guesses are pushed back
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(GradientOptions):
+    lr: float = 0.02
+    components: int = option(4, "Components, each with its own attention.", ge=1, le=64)
+    component_dim: int = option(16, "Width of one component.", ge=1, le=256)
+    scale: float = option(1.0, "Length of a node's features.", gt=0, search=(0.15, 3))
+    idf: float = option(
+        0.2, "How far rare features weigh more; 1 is TF-IDF.", ge=0, le=2, search=(0, 0.6)
+    )
+    input_dropout: float = option(0.5, "Dropout of input features.", ge=0, lt=1, search=(0.2, 0.85))
+    node_dropout: float = option(0.3, "Dropout of whole nodes.", ge=0, lt=1, search=(0, 0.7))
+    dropout: float = option(0.3, "Dropout before the classifier.", ge=0, lt=1, search=(0, 0.7))
+
+    hops: int = option(8, "Reach of the far channel.", ge=2, le=100, search=(2, 16))
+    nearest: int = option(8, "Similar nodes joined in the feature graph; 0 is none.", ge=0, le=100)
+    bridge: float = option(
+        0.05, "Weight of the feature graph's edges among the given ones.", ge=0, search=(0, 0.2)
+    )
+    own: float = option(1.0, "First attention to the node itself; 0 is none.", ge=0)
+    near: float = option(1.0, "The same for one and two hops.", ge=0)
+    far: float = option(1.0, "The same for all the hops.", ge=0)
+    similar: float = option(1.0, "The same for the feature graph.", ge=0)
+    attention_epochs: int = option(60, "Epochs in which held-out labels teach the attention.", ge=0)
+
+    tolerance: float = option(
+        0.15,
+        "Share of a node's edges that may look like noise and be trusted; 1 trusts all.",
+        ge=0,
+        le=1,
+    )
+    pooling: float = option(4.0, "How many edges a node needs to earn its own noise rate.", gt=0)
+    severity: float = option(1.0, "An edge weighs its trust to this power.", gt=0, le=10)
+
+    labels: float = option(0.0, "Weight of label propagation in the scores.", ge=0, search=(0, 1))
+
+    consistency: float = option(0.5, "Weight of the views' disagreement.", ge=0, search=(0.2, 2))
+    temperature: float = option(0.3, "Sharpening of their mean.", gt=0, le=1, search=(0.15, 0.6))
+
+
+def disagreement(scores: Tensor, temperature: float) -> Tensor:
+    """GRAND's loss, for [nodes, views, classes] scores. Left alone, it can draw every node into one
+    class, so the target gives less to a class that has far more than its share, and the reverse."""
+    p = scores.permute(2, 1, 0).contiguous().softmax(0)
+    mean = p.detach().mean(1, keepdim=True).clamp_min(1e-20)
+    shares = (mean.log() / temperature).softmax(0).mean(2, keepdim=True).clamp_min(1e-6) * len(p)
+    target = ((mean * shares.clamp(*USUAL_SHARES) / shares).log() / temperature).softmax(0)
+    return (p - target).square().sum(0).mean()
+
+
+class Structure:
+    """The graphs that the channels spread along."""
+
+    def __init__(self, graph: Graph, opt: Options) -> None:
+        a, found = (
+            graph.adjacency,
+            similar_nodes(graph, opt.nearest if opt.bridge or opt.similar else 0),
+        )
+        self.trust = trust(graph, opt.nearest, opt.tolerance, opt.pooling)
+        self.edges = a = a.with_values(a.values * self.trust**opt.severity)
+        self.degrees = a.row_sums().log1p()
+        if found is not None and opt.bridge:
+            joined = a.at(found.rows, found.columns) + opt.bridge
+            a = a.with_entries(found.rows, found.columns, joined)
+        self.spread = a.with_self_loops().degree_normalized()
+        self.similar = None if found is None else found.with_self_loops().degree_normalized()
+
+
+def propagated_labels(graph: Graph, opt: Options) -> Tensor:
+    """Log shares of the training labels, spread along trusted edges, as if classes were equal."""
+    edges, train = graph.derived(Structure, opt).edges, graph.train[:, None]
+    classes = torch.arange(len(graph.classes), device=train.device)
+    y = known = (graph.y == 1 if graph.multilabel else graph.y[:, None] == classes).float()
+    mean = edges.with_values(edges.values + 1e-12).row_normalized()
+    for _ in range(LABEL_STEPS):
+        y = known.where(train, mean @ y)
+    return (y / y.mean(0).clamp_min(1e-12) + 0.05).log()
+
+
+class AdgcnPlus(Supervised[Options]):
+    channels = "own", "near", "far", "similar"
+    defaults: ClassVar[dict[str, Any]] = {"train.average": 0.9}
+
+    def build(self, opt: Options, shape: Shape) -> None:
+        width = opt.components * opt.component_dim
+        self.first, self.classifier = Linear(shape.features, width), Linear(width, shape.classes)
+        self.start = [getattr(opt, channel) for channel in self.channels]
+        self.used = [place for place, weight in enumerate(self.start) if weight] or [0]
+        logits = torch.tensor([self.start[place] or 1.0 for place in self.used]).log()
+        lean = torch.eye(len(self.used)).repeat(1, opt.components)[:, : opt.components]
+        self.attention = nn.Parameter(logits[:, None] + lean * bool(opt.attention_epochs))
+        self.by_degree = nn.Parameter(torch.zeros(len(self.used), 1))
+
+    def structure(self, graph: Graph) -> Structure:
+        return graph.derived(Structure, self.opt)
+
+    def weights(self, structure: Structure, nodes: Tensor | slice) -> Tensor:
+        """[channels in use, nodes, components]. A node with more trusted edges may differ."""
+        slopes = self.by_degree * (structure.degrees[nodes] - 1.5) / 2
+        return (self.attention[:, None] + slopes[..., None]).softmax(0)
+
+    def sources(self, z: Tensor, structure: Structure) -> list[Tensor]:
+        opt, wanted = self.opt, [self.channels[place] for place in self.used]
+        found = {"own": z, "similar": z}
+        if "near" in wanted:
+            first = powers(structure.spread, z, 2)
+            found["near"] = (first[1] + first[2]) / 2
+        if "far" in wanted:
+            found["far"] = smoothed(structure.spread, z, opt.hops)
+        if "similar" in wanted and structure.similar is not None:
+            found["similar"] = smoothed(structure.similar, z, 2)
+        return [found[name] for name in wanted]
+
+    def encode(self, graph: Graph, views: int, nodes: Tensor | slice = slice(None)) -> Tensor:
+        """[nodes, views, components, width]. The views spread along the edges together."""
+        opt, x, structure = (
+            self.opt,
+            graph.from_features(weighted, self.opt.idf),
+            self.structure(graph),
+        )
+        held = len(x.values) / graph.nodes if isinstance(x, SparseMatrix) else x.shape[1]
+        rate, w = opt.input_dropout * min(1, held / ENOUGH_FEATURES), self.first.weight * opt.scale
+        noisy = (dropout(x, rate, self.training) @ w for _ in range(views))
+        z = torch.cat([drop_nodes(view, opt.node_dropout, self.training) for view in noisy], 1)
+        shape = -1, views, opt.components, opt.component_dim
+        h, *others = (source[nodes].view(shape) for source in self.sources(z, structure))
+        if others:
+            first, *rest = self.weights(structure, nodes)[:, :, None, :, None]
+            h = h * first
+            for source, weight in zip(others, rest, strict=True):
+                h = h.addcmul(source, weight)
+        return self.first.biased(h.flatten(2)).relu().view(shape)
+
+    def classify(self, h: Tensor) -> Tensor:
+        return self.classifier(dropout(h.flatten(-2), self.opt.dropout, self.training))
+
+    def from_labels(self, graph: Graph, nodes: Tensor | slice) -> Tensor | float:
+        """Training leaves this out, as it holds the training nodes' own labels."""
+        weight = self.opt.labels
+        return weight and weight * graph.derived(propagated_labels, self.opt)[nodes]
+
+    def forward(self, graph: Graph) -> Output:
+        h, structure = self.encode(graph, 1)[:, 0], self.structure(graph)
+        attention = h.new_zeros(graph.nodes, len(self.channels))
+        attention[:, self.used] = self.weights(structure, slice(None)).mean(2).T
+        return Output(
+            self.classify(h) + self.from_labels(graph, slice(None)),
+            h.flatten(1),
+            h,
+            structure.edges,
+            attention,
+        )
+
+    def scores(self, graph: Graph, nodes: Tensor) -> Tensor:
+        means = self.weights(self.structure(graph), nodes).mean((1, 2)).tolist()
+        self.readings = {
+            self.channels[place]: mean for place, mean in zip(self.used, means, strict=True)
+        }
+        return self.classify(self.encode(graph, 1, nodes)[:, 0]) + self.from_labels(graph, nodes)
+
+    def trust(self, graph: Graph) -> Tensor:
+        return self.structure(graph).trust
+
+    def input_weights(self) -> Tensor:
+        return self.first.weight.unflatten(1, (self.opt.components, -1))
+
+    def fit(self, graph: Graph) -> Iterator[float]:
+        """Attention learns from labels that the weights have not seen. Those that they have seen
+        would favour whichever channel is easiest to learn by heart."""
+        opt, steering = self.opt, [self.attention, self.by_degree]
+        weights = [*self.first.parameters(), *self.classifier.parameters()]
+        optimizer, steerer = self.optimizer(weights), torch.optim.Adam(steering, 0.05, fused=True)
+        train = graph.train.nonzero().flatten()
+        train = train[torch.randperm(len(train), device=train.device)]
+        agree = bool(opt.consistency) and not graph.multilabel
+        for epoch in itertools.count(1):
+            learning = epoch <= opt.attention_epochs and len(self.used) > 1
+            held = int(HELD_OUT * len(train)) if learning else 0
+            self.attention.requires_grad_(held > 0)
+            self.by_degree.requires_grad_(held > 0)
+            self.zero_grad()
+            scores = self.classify(self.encode(graph, 1 + agree))
+
+            def loss_of(nodes: Tensor, scores: Tensor = scores) -> Tensor:
+                labels = graph.y[nodes].repeat_interleave(scores.shape[1], 0)
+                return task_loss(scores.index_select(0, nodes).flatten(0, 1), labels, opt.balance)
+
+            loss = loss_of(train[held:])
+            if held:
+                loss_of(train[:held]).backward(inputs=steering, retain_graph=True)
+            if agree:
+                loss = loss + opt.consistency * min(1, epoch / WARMUP) * disagreement(
+                    scores, opt.temperature
+                )
+            loss.backward(inputs=weights)
+            optimizer.step()
+            steerer.step()
+            yield loss.item()
