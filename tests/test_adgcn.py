@@ -158,7 +158,7 @@ def test_refinement_is_algorithm_2_and_equation_5(blocks, gamma, monkeypatch):
         assert math.sqrt(2 * 5) / tau < math.pi / 2
         return core
 
-    monkeypatch.setattr(refinement, "diverse_nodes", choose)
+    monkeypatch.setattr("graphdis.ops.refinement.diverse_nodes", choose)
     found = find_edges(h, core_nodes(given, h, len(h) // 2), 4)
     refined = blend(given, torch.stack([found.rows, found.columns]), found.values, gamma)
 

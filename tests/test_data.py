@@ -115,7 +115,7 @@ def test_a_graph_does_not_share_the_callers_arrays():
         ({"x": [[0], [np.nan], [1]]}, "node 1 is NaN"),
         ({"x": scipy.sparse.diags([1, 1, np.inf])}, "node 2 is NaN or infinite"),
         ({"x": [1, 2, 3]}, r"\[nodes, features\]"),
-        ({"x": None}, "x must be an array"),
+        ({"x": "words"}, "x must be an array"),
         ({"edge_index": [[0], [3]]}, "names node 3"),
         ({"edge_index": [[0], [-1]]}, "names node -1"),
         ({"edge_index": [[0.5], [1]]}, "whole numbers"),

@@ -9,14 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphdis
-from graphdis import InputError, recipes, registry
+from graphdis import InputError, registry
 from graphdis.data.catalogue import DATASETS
 from graphdis.experiments import published, recipe, settings
 from graphdis.experiments.recipe import Recipe
 from graphdis.options import Options, option, specs
 from graphdis.sdk import SupervisedOptions
 
-SHIPPED = sorted(Path(recipes.__path__[0]).glob("*/*.yaml"))
+SHIPPED = {name: path for name, path in published.shipped_recipes().items() if "/" in name}
 
 
 def resolved(text=None, data="demo", model="gcn", **overrides):
@@ -24,13 +24,18 @@ def resolved(text=None, data="demo", model="gcn", **overrides):
     if text is not None:
         (path := Path("mine.yaml")).write_bytes(text.encode() if isinstance(text, str) else text)
     sets = {key.replace("__", "."): value for key, value in overrides.items()}
-    return recipe.resolve(model, data, path, settings.given(sets))[0]
+    return recipe.resolve([model], data, settings.read(path) if path else {}, settings.given(sets))[
+        0
+    ][0]
 
 
-@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: f"{path.parent.name}/{path.name}")
+@pytest.mark.parametrize("path", SHIPPED.values(), ids=SHIPPED)
 def test_a_shipped_recipe_is_valid_and_is_found(path):
-    shipped = Recipe.from_settings(settings.read(path))
-    assert recipe.shipped(shipped.name, shipped.data.name, shipped.data.split)[-1] == path
+    plan, (data, _, command) = Recipe.from_settings(settings.read(path)), path.stem.partition(".")
+    assert data in (plan.data.name, recipe.OWN_GRAPHS)
+    assert recipe.shipped(plan.name, data, plan.data.split, command)[-1] == path
+    if data != recipe.OWN_GRAPHS:
+        assert graphdis.run(path, dry_run=True)["results"]
 
 
 def test_published_figures_name_real_models_and_datasets():
@@ -39,7 +44,7 @@ def test_published_figures_name_real_models_and_datasets():
         assert {column.split()[0] for column in table["columns"]} <= set(DATASETS)
     sage = registry.find("sage").load().Options
     figures = [
-        published.figures("sage", sage(aggregator=name), "computers", "random")
+        published.figures("sage", sage(aggregator=name), "computers random", "train")
         for name in ("mean", "maxpool")
     ]
     assert figures == [{"source": "ADGCN paper, Table 3", "test_accuracy": 0.824}, {}]
@@ -109,7 +114,7 @@ words = st.sampled_from(
 def test_any_yaml_gives_a_recipe_or_a_clear_error(tmp_path_factory, content):
     (path := tmp_path_factory.getbasetemp() / "any.yaml").write_text(yaml.safe_dump(content))
     try:
-        result = recipe.resolve("gcn", "demo", path, {})[0].name
+        result = recipe.resolve(["gcn"], "demo", settings.read(path), {})[0][0].name
     except InputError as error:
         result = str(error)
     assert result == "gcn" or "any.yaml" in result or "split" in result or "share" in result

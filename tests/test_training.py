@@ -206,7 +206,7 @@ def test_a_run_is_scored_on_another_version_of_its_graph(blocks):
 )
 def test_runs_stored_by_a_release_still_open(folder):
     run = graphdis.load(shutil.copytree(folder, "run"))
-    assert graphdis.evaluate(run).metrics == run.metrics
+    assert graphdis.evaluate(run).metrics.items() >= run.metrics.items()
     graph, result = run.split_graph(), run.results[run.best_seed]
     loss = torch.nn.functional.cross_entropy(run.predict().scores[graph.val], graph.y[graph.val])
     assert_close(float(loss), result.history[result.best_epoch - 1].val_loss, rtol=1e-4, atol=0)

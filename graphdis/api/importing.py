@@ -54,7 +54,8 @@ def import_graph(
     for key in sorted(arrays):
         arrays[key] = np.ascontiguousarray(arrays[key])
         digest.update(arrays[key].data)
-    job = jobs.digest(about, digest.hexdigest())
+    digest.update("\0".join(made.ids).encode())
+    job = jobs.digest(about | {"ids": None}, digest.hexdigest())
     with jobs.result_folder("import", job, stored.NAMES, out, made.name, force) as folder:
         folder.begin()
         with files.writing(folder.path):

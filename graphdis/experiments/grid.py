@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import product
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_origin
 
 from graphdis import registry
 from graphdis.data import attacked, catalogue
@@ -88,6 +89,11 @@ def expand(path: Path, from_file: Settings, overrides: Settings) -> Grid:
 
 def _combinations(chosen: Settings) -> list[tuple[Settings, list[str]]]:
     axes = [k for k, v in chosen.items() if isinstance(v.value, list | tuple) and k not in _LISTS]
+    if axes and (name := _text(chosen, "model.name").lower()) in registry.models():
+        lists = {
+            k for k, spec in recipe.setting_specs(name).items() if get_origin(spec.type) is tuple
+        }
+        axes = [key for key in axes if key not in lists]
     for key in (
         key for key in axes if not chosen[key].value or key in ("train.seed", "train.seeds")
     ):
@@ -140,6 +146,8 @@ def _cell(
         with settings.located(chosen["data.name"].origin):
             catalogue.load(data)
     threat = _threat(own) if command == "attack" else None
+    if command in ("cluster", "refine"):
+        recipe.build({command: options_of(command)}, own, command, None)
     if threat and threat.published:
         attacked.Published(data, threat.method)
         chosen = settings.given({"data.split": attacked.SPLIT}) | chosen
@@ -152,6 +160,12 @@ def _threat(own: Settings) -> Threat:
     def taken(key: str, default: Any) -> Setting:
         return own.pop(f"attack.{key}", Setting(default, ""))
 
+    for key in own:
+        field, known = key.partition(".")[2], ("method", "rate", "flips", "targets", *_SWITCHES)
+        if field not in known and (close := get_close_matches(field, known, 1, 0.8)):
+            raise InputError(
+                f"{own[key].origin}: there is no {key!r}. Did you mean 'attack.{close[0]}'?"
+            )
     switches = {}
     for key in _SWITCHES:
         value, origin = taken(key, False)
@@ -163,3 +177,13 @@ def _threat(own: Settings) -> Threat:
         name = registry.find(method, "attack").name
     rates, counts, targets = (each if isinstance(each, list | tuple) else [each] for each in lists)
     return Threat.checked(name, own, rates, counts, targets, **switches)
+
+
+def options_of(command: str) -> Any:
+    if command == "cluster":
+        from graphdis.analysis.clustering import ClusterOptions
+
+        return ClusterOptions
+    from graphdis.analysis.refinement import RefineOptions
+
+    return RefineOptions

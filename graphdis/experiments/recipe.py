@@ -138,14 +138,12 @@ def resolve(
     for key, argument in (("model.name", "MODEL"), ("data.name", "DATA")):
         if key in overrides:
             raise InputError(f"{key} cannot be set. Give it as the {argument} argument.")
-    layers = {m: [share_of(layer, m, models) for layer in (from_file, overrides)] for m in models}
+    layers = {m: (share_of(from_file, m, models), share_of(overrides, m, models)) for m in models}
     early = [checked(model, *layers[model]) for model in models]  # before any download
     asked = early[0].data
     data = asked.name if data is None else data
     graph = data if isinstance(data, Graph) else catalogue.load(data, asked.split)
-    return [
-        for_graph(model, data, graph, *layers[model], command=command) for model in models
-    ], graph
+    return [for_graph(model, data, graph, *layers[model], command) for model in models], graph
 
 
 def checked(model: str, from_file: Settings, overrides: Settings) -> Recipe:

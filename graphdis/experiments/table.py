@@ -13,23 +13,13 @@ from graphdis.data import catalogue
 from graphdis.data.graph import Graph
 from graphdis.errors import InputError, suggest
 from graphdis.experiments import attacking, published, recipe
-from graphdis.experiments.grid import Cell, Grid
+from graphdis.experiments.grid import Cell, Grid, options_of
 from graphdis.experiments.sweep import Sweep
 from graphdis.experiments.trials import Outcome, Trial
 from graphdis.reports.summaries import CLUSTER, COSTS, MULTILABEL, REFINE, SCORES, budget
 from graphdis.training.metrics import summarize
 
 Row = dict[str, Any]
-
-
-def options_of(command: str) -> Any:
-    if command == "cluster":
-        from graphdis.analysis.clustering import ClusterOptions
-
-        return ClusterOptions
-    from graphdis.analysis.refinement import RefineOptions
-
-    return RefineOptions
 
 
 class Planned:
@@ -98,7 +88,7 @@ class Planned:
         data = f"{self.graph.name} {plan.data.split}" if name_split else self.graph.name
         for place, each in enumerate((0, *threat.budgets) if threat else [None]):
             metrics = summarize([scores[place] for scores in done.values()]) if done else {}
-            row = {
+            row: Row = {
                 "model": cell.model,
                 "data": self.graph.name,
                 "split": plan.data.split,

@@ -126,7 +126,10 @@ class _Beliefs:
         similar: SparseMatrix | None,
     ) -> None:
         self.edges, classes = edges, 1 if graph.multilabel else len(graph.classes)
-        y = graph.y.new_zeros(int(graph.train.sum())) if graph.multilabel else graph.y[graph.train]
+        y = graph.y[graph.train]
+        y = (
+            y.new_zeros(len(y), dtype=torch.int64) if graph.multilabel else y
+        )  # one class: no evidence
         self.shares = F.normalize(y.bincount(minlength=classes).to(edges.values) + 1, 1, 0)
         known = F.one_hot(y, classes).to(edges.values)
         self.prior = self.shares.log().repeat(graph.nodes, 1)

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import scipy.sparse
 
-from graphdis.data.own import content, ids, labels, numbers, roles
+from graphdis.data.own import content, ids, labels, lookup, numbers, roles
+from graphdis.data.own.edges import merge
 from graphdis.data.own.encoding import Features
 from graphdis.data.own.table import Column, Matrix, Parts, Table, plain, shown, texts
 from graphdis.errors import InputError
@@ -27,7 +27,7 @@ _NO_LABEL = {
     "unlabeled",
     "unlabelled",
 }
-_PLAIN_WEIGHTS = 0.1, 10  # weights whose median is outside this range are divided by it
+_TOTALS = "total", "totals", "grand_total", "sum"
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,16 @@ class Assembled:
     files: list[str] = field(default_factory=list)
 
 
+class _Listing(NamedTuple):
+    """A table with a row for each node."""
+
+    table: Table
+    place: int  # of the ids
+    written: Column
+    keys: Column
+    order: np.ndarray  # of the rows, by key
+
+
 def assemble(parts: Parts, asked: Choices) -> Assembled:
     return _Assembly(parts, asked).made
 
@@ -73,47 +83,70 @@ class _Assembly:
         self.asked, self.made = asked, Assembled(parts.name)
         self.note = self.made.notes.append
         self.ignored = {plain(name) for name in asked.ignore}
-        listings = [self._headed(t) for t in (parts.nodes, parts.features) if isinstance(t, Table)]
-        edges = roles.edge_header(parts.edges, _possible_ids(listings), asked.named)
-        self.made.files = list(dict.fromkeys(table.source for table in (edges, *listings)))
-        for table in (table for table in (edges, *listings) if table.above):
-            self.note(f"{table.source}: passed over {shown(table.above[0])} above the table.")
-        for option, names in (("--ignore", asked.ignore), ("--keep", asked.keep)):
-            for name in names:
-                if all(table.find([name]) is None for table in (edges, *listings)):
-                    (listings or [edges])[0].need(name, option)
+        self.has_nodes = parts.nodes is not None  # or else the edges say which nodes there are
+        tables = [self._headed(t) for t in (parts.nodes, parts.features) if isinstance(t, Table)]
+        edges = roles.edge_header(parts.edges, tables[0] if tables else None, asked.named)
+        self._check(edges, tables)
         ends = ids.Ends(edges, roles.edge_ends(edges, asked.source, asked.target))
-        places = [
-            roles.id_column(
-                table,
-                ends.keys,
-                asked.id if not i or table.find([asked.id or "id"]) is not None else None,
-            )
-            for i, table in enumerate(listings)
-        ]
-        listed = [_listed_ids(table, place) for table, place in zip(listings, places, strict=True)]
-        written = listed[0] if parts.nodes is not None else _all_ids(ends, listed)
-        if not 0 < len(written) <= content.MOST_NODES:
-            raise InputError(
-                f"{edges.source} gives {len(written):,} nodes. Give 1 to {content.MOST_NODES:,}."
-            )
-        keys = ids.keys(written)
-        order = ids.order(keys)
-        self.keys, self.made.ids = keys.take(order), written.take(order).to_pylist()
-        self._edges(ends, listings[0].source if listings else "")
+        listings = [self._listing(table, ends, table is tables[0]) for table in tables]
+        order = self._nodes(ends, listings)
+        self._edges(ends, tables[0].source if tables else "")
 
         kinds = asked.like and {plain(c["name"]): c["kind"] for c in asked.like.get("columns", ())}
         self.features = Features(len(order), kinds, list(map(plain, asked.keep)))
         self.made.arrays["y"] = np.full(len(order), -1)
-        for number, table in enumerate(listings):
-            self._columns(
-                table, places[number], listed[number], first=not number, own=parts.nodes is not None
-            )
-        if not listings and (named := asked.label or asked.id or asked.split_column):
-            raise InputError(f"No table of nodes has column {named!r}. Give one with --nodes.")
+        for listing in listings:
+            first = listing is listings[0]
+            rows = order if first and self.has_nodes else lookup.places(self.keys, listing.keys)
+            self._columns(listing, rows, first)
         if isinstance(parts.features, Matrix):
-            self._matrix(parts.features, order if parts.nodes is not None else None)
+            self._matrix(parts.features, order if self.has_nodes else None)
         self._finish()
+
+    def _check(self, edges: Table, tables: list[Table]) -> None:
+        asked, every = self.asked, [edges, *tables]
+        self.made.files = list(dict.fromkeys(table.source for table in every))
+        for table in (table for table in every if table.above):
+            self.note(f"{table.source}: passed over {shown(table.above[0])} above the table.")
+        for option, names in (("--ignore", asked.ignore), ("--keep", asked.keep)):
+            for name in (name for name in names if all(t.find([name]) is None for t in every)):
+                (tables or every)[0].need(name, option)
+        if not tables and (named := asked.label or asked.id or asked.split_column):
+            raise InputError(f"No table of nodes has column {named!r}. Give one with --nodes.")
+        if not len(edges) and edges.delimiter:
+            raise InputError(f"{edges.source} has a header, and no edges.")
+
+    def _listing(self, table: Table, ends: ids.Ends, first: bool) -> _Listing:
+        named = self.asked.id if first or table.find([self.asked.id or "id"]) is not None else None
+        place = roles.id_column(table, ends.sample(), named)
+        written = texts(table.columns[place]).combine_chunks()
+        blank = np.asarray(pc.equal(written, ""))
+        table.refuse(blank, place, "a node has no id. Give it one, or remove the row.")
+        if plain(last := written[-1].as_py()).strip(":") in _TOTALS and not ends.has(last):
+            raise table.error(len(table) - 1, f"{last!r} looks like a row of totals. Remove it.")
+        order = ids.order(keys := ids.keys(written))
+        in_order = keys.take(order)
+        if (again := np.asarray(pc.equal(in_order[1:], in_order[:-1]))).any():
+            earlier, row = order[again.argmax() : again.argmax() + 2]
+            problem = f"is a duplicate of {table.line(int(earlier))}. Keep one row for each node."
+            raise table.error(row, f"id {shown(written[int(row)].as_py())} {problem}")
+        return _Listing(table, place, written, keys, order.astype(np.int64))
+
+    def _nodes(self, ends: ids.Ends, listings: list[_Listing]) -> np.ndarray:
+        """Settle the ids. Returns each node's place in the list that they came from."""
+        if self.has_nodes:
+            *_, written, keys, order = listings[0]
+        else:
+            written = ids.distinct([ends.written(), *(listing.written for listing in listings)])
+            order = ids.order(keys := ids.keys(written))
+        if not 0 < len(written) <= content.MOST_NODES:
+            count = f"{len(written):,} nodes. Give 1 to {content.MOST_NODES:,}."
+            raise InputError(f"{ends.table.source} gives {count}")
+        self.keys = keys.take(order)
+        self.made.ids = (
+            (self.keys if keys is written else written.take(order)).to_numpy(False).tolist()
+        )
+        return order
 
     def _headed(self, table: Table) -> Table:
         table = roles.node_header(table, self.asked.named)
@@ -122,44 +155,11 @@ class _Assembly:
         return table
 
     def _edges(self, ends: ids.Ends, listing: str) -> None:
-        table, nodes, (u, v) = ends.table, len(self.keys), ends.numbers(self.keys, listing)
-        self.made.columns["edges"] = [table.name(place) for place in ends.places]
-        weights = self._weights(table, ends.places)
-        loops = u == v
-        kept = ~loops if weights is None else ~loops & (weights > 0)
-        pairs = (np.minimum(u, v).astype(np.int64) << 32 | np.maximum(u, v)) << 1 | (u > v)
-        if weights is None:
-            pairs = np.sort(pairs[kept])
-        else:
-            order = pairs[kept].argsort()
-            pairs, weights = pairs[kept][order], weights[kept][order]
-        first = np.diff(pairs >> 1, prepend=-1) > 0
-        mirrored = int((np.diff(pairs) > 0).sum() + bool(len(pairs)) - first.sum())
-        pairs = pairs[first] >> 1
-        if weights is None or not len(pairs):
-            weights = np.ones(len(pairs), np.float32)
-        else:
-            weights = np.maximum.reduceat(weights, np.flatnonzero(first))
-            if not _PLAIN_WEIGHTS[0] <= (median := float(np.median(weights))) <= _PLAIN_WEIGHTS[1]:
-                weights = weights / median
-                self.note(f"Weights are divided by their median, {median:g}.")
-            weights = weights.clip(1e-20, 1e12).astype(np.float32)
-        self.made.arrays |= {
-            "edge_index": np.stack([pairs >> 32, pairs & 0xFFFFFFFF]),
-            "edge_weight": weights,
-        }
-        if mirrored < len(pairs):
-            self.note("Direction is dropped: an edge joins its two nodes both ways.")
-        linked = np.zeros(nodes, bool)
-        linked[self.made.arrays["edge_index"]] = True
-        counts = {
-            "repeated or reversed edges are merged, with the largest weight": int(kept.sum())
-            - len(pairs),
-            "self-loops are dropped": int(loops.sum()),
-            "edges of weight 0 are dropped": int((~kept & ~loops).sum()),
-            "nodes have no edge": int((~linked).sum()),
-        }
-        self.made.notes += [f"{count:,} {what}." for what, count in counts.items() if count]
+        self.made.columns["edges"] = [ends.table.name(place) for place in ends.places]
+        u, v = ends.numbers(self.keys, listing)
+        merged = merge(u, v, self._weights(ends.table, ends.places), len(self.keys))
+        self.made.arrays |= merged.arrays
+        self.made.notes += merged.notes
 
     def _weights(self, table: Table, ends: tuple[int, int]) -> np.ndarray | None:
         others = [
@@ -188,10 +188,9 @@ class _Assembly:
         self.made.columns["weight"] = table.name(place)
         return weights
 
-    def _columns(self, table: Table, id_place: int, listed: Column, first: bool, own: bool) -> None:
-        """The label and the split come from the first table. `own` is whether it is the nodes'."""
-        asked, made, keys = self.asked, self.made, ids.keys(listed)
-        rows = np.asarray(pc.index_in(self.keys, keys).fill_null(-1))
+    def _columns(self, listing: _Listing, rows: np.ndarray, first: bool) -> None:
+        """`rows` holds each node's row, or -1. The first table gives the label and the split."""
+        asked, made, table, id_place = self.asked, self.made, listing.table, listing.place
         if extra := len(table) - int((rows >= 0).sum()):
             self.note(f"{table.source}: {extra:,} rows are of no listed node, and are dropped.")
         if lacking := int((rows < 0).sum()):
@@ -209,7 +208,7 @@ class _Assembly:
         if first:
             made.columns["id"] = table.name(id_place)
             free = self._split(table, free, rows)
-            free = self._labels(table, free, rows, guess=own)
+            free = self._labels(table, free, rows, guess=self.has_nodes)
         taken = {
             plain(made.columns.get(role)) for role in ("label", "split") if role in made.columns
         }
@@ -245,8 +244,6 @@ class _Assembly:
         self.made.classes, self.made.columns["label"] = classes, table.name(place)
         for name in (name for name in classes if name.lower() in _NO_LABEL):
             self.note(f"{name!r} is taken as a class. If it means no label, add --unknown={name}.")
-        if len({name.casefold() for name in classes}) < len(classes):
-            self.note("Some classes differ only in letter case, and are kept apart.")
         return [other for other in free if other != place]
 
     def _split(self, table: Table, free: list[int], rows: np.ndarray) -> list[int]:
@@ -278,9 +275,7 @@ class _Assembly:
                 f"{matrix.source} has {x.shape[0]:,} rows of features, for {nodes:,} nodes. It "
                 "needs one for each row of the nodes' table or, without that, for ids 0, 1, 2, ..."
             )
-        x = scipy.sparse.csr_array(x) if scipy.sparse.issparse(x) else x
-        in_order = order is None or (np.diff(order) == 1).all()
-        self.features.add_matrix("feature", x if in_order else x[order])
+        self.features.add_matrix("feature", x, np.arange(nodes) if order is None else order)
 
     def _finish(self) -> None:
         made, features = self.made, self.features
@@ -302,34 +297,3 @@ class _Assembly:
             made.arrays["x"] = np.zeros((len(made.ids), 1), np.float32)
         if not made.classes:
             self.note("There are no labels, so only `cluster` applies. --label names their column.")
-
-
-def _possible_ids(listings: list[Table]) -> Column | None:
-    if not listings:
-        return None
-    table = listings[0]
-    places = {0, table.find(roles.IDS) or 0}
-    return pa.concat_arrays([ids.keys(texts(table.columns[p])).combine_chunks() for p in places])
-
-
-def _listed_ids(table: Table, place: int) -> Column:
-    written = texts(table.columns[place]).combine_chunks()
-    table.refuse(
-        np.asarray(pc.equal(written, "")),
-        place,
-        "a node has no id. Give it one, or remove the row.",
-    )
-    codes = np.asarray(ids.keys(written).dictionary_encode().indices)
-    if (again := codes != np.arange(len(codes))).any():
-        earlier = table.line(int(codes[again.argmax()]))
-        table.refuse(
-            again, place, f"id {{}} is a duplicate of {earlier}. Keep one row for each node."
-        )
-    return written
-
-
-def _all_ids(ends: ids.Ends, listed: list[Column]) -> Column:
-    """Each id once, in its shortest spelling."""
-    written = pa.concat_arrays([ends.written, *listed])
-    table = pa.table({"key": pa.concat_arrays([ends.keys, *map(ids.keys, listed)]), "id": written})
-    return table.group_by("key").aggregate([("id", "min")])["id_min"].combine_chunks()

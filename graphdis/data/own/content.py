@@ -55,10 +55,14 @@ def read_bytes(path: Path, growth: float) -> bytes:
             return b"".join(parts)
 
 
-def read_text(path: Path, growth: float) -> str:
+def read_utf8(path: Path, growth: float) -> bytes:
+    """A text file's content in UTF-8, whichever form of Unicode it was saved in."""
     content = read_bytes(path, growth)
+    encoding = json.detect_encoding(content)
+    if encoding == "utf-8" and content.isascii():  # which spares a large file a copy
+        return content
     try:
-        return content.decode(json.detect_encoding(content))
+        return content.decode(encoding).encode()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(

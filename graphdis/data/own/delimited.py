@@ -1,7 +1,6 @@
 """Reading a table of text. CleverCSV finds its delimiter, and Arrow parses it."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -25,19 +24,19 @@ _COMMENT = re.compile(r"\s*([#%]+(\s|$)|sep=.\s*$)")
 
 
 def read(path: Path) -> Table:
-    text = content.read_text(path, GROWTH)
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
+    text = content.read_utf8(path, GROWTH)
+    if b"\0" in text:
+        line = text.count(b"\n", 0, text.index(b"\0")) + 1
         raise InputError(f"{path}, line {line}: this is not text. Save the table as CSV.")
     with content.parsing(path, "a table"):
         return _parse(str(path), text)
 
 
-def _lines(text: str) -> Iterator[str]:
-    return (match[0] for match in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
+def _lines(text: bytes) -> Iterator[str]:
+    return (match[0].decode() for match in re.finditer(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
 
 
-def _records(text: str, delimiter: str, skip: int = 0) -> Iterator[tuple[int, list[str]]]:
+def _records(text: bytes, delimiter: str, skip: int = 0) -> Iterator[tuple[int, list[str]]]:
     """Each row that has any cell, with the lines before it. It is slow: for samples and errors."""
     csv.field_size_limit(2**31 - 1)
     reader, before = csv.reader(islice(_lines(text), skip, None), delimiter=delimiter), 0
@@ -55,20 +54,22 @@ def _delimiter(lines: list[str]) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def _parse(source: str, text: str) -> Table:
-    lines = list(islice(_lines(text), SAMPLE_LINES))
-    delimiter = _delimiter(lines)
-    if delimiter == " ":  # any run of spaces parts two cells
-        if (
-            any(padding in text for padding in ("  ", "\t", " \n", " \r", "\n "))
-            or text[0] == " "
-            or text[-1] == " "
-        ):
-            text = re.sub(
-                r'(?m)("[^"]*")|^[ \t]+|[ \t]+(?=\r|$)|( )[ \t]*', r"\1\2", text.replace("\t", " ")
+def _unpadded(text: bytes, delimiter: str) -> bytes:
+    """Arrow takes every space for a delimiter or for a part of a cell, even before a quote."""
+    if delimiter == " ":
+        paddings = b"  ", b"\t", b" \n", b" \r", b"\n "
+        if any(padding in text for padding in paddings) or b" " in (text[:1], text[-1:]):
+            return re.sub(
+                rb'(?m)("[^"]*")|^ +| +(?=\r|$)|( ) *', rb"\1\2", text.replace(b"\t", b" ")
             )
-    elif f'{delimiter} "' in text:  # Arrow takes a quote after a space for a part of the cell
-        text = re.sub(rf'("[^"]*")|(?<={re.escape(delimiter)}) +(?=")', r"\1", text)
+    elif b'"' in text and f'{delimiter} "'.encode() in text:
+        return re.sub(rf'("[^"]*")|(?<={re.escape(delimiter)}) +(?=")'.encode(), rb"\1", text)
+    return text
+
+
+def _parse(source: str, text: bytes) -> Table:
+    lines = list(islice(_lines(text), SAMPLE_LINES))
+    text = _unpadded(text, delimiter := _delimiter(lines))
     comments = next(
         (i for i, line in enumerate(lines) if line.strip() and not _COMMENT.match(line)), len(lines)
     )
@@ -92,7 +93,7 @@ def _parse(source: str, text: str) -> Table:
         return f"line {next(islice(_records(text, delimiter, start), row, None))[0] + 1}"
 
     try:
-        columns = _cells(text, sum(map(len, islice(_lines(text), start))), delimiter, width)
+        columns = _cells(text, len("".join(islice(_lines(text), start)).encode()), delimiter, width)
     except pa.ArrowInvalid:
         for before, cells in _records(text, delimiter, start):
             if len(cells) != width:
@@ -105,16 +106,15 @@ def _parse(source: str, text: str) -> Table:
     return Table(source, columns, None, line, delimiter, above)
 
 
-def _cells(text: str, start: int, delimiter: str, width: int) -> list[Any]:
+def _cells(text: bytes, start: int, delimiter: str, width: int) -> list[Any]:
     """Every cell as text, without the rows that have none and the columns that end in nothing."""
-    names, data = list(map(str, range(width))), text.encode()
-    data = pa.py_buffer(data)[len(text[:start].encode()) :]
+    names, ended = list(map(str, range(width))), text if text.endswith(b"\n") else text + b"\n"
     table = pyarrow.csv.read_csv(
-        pa.BufferReader(data) if text.endswith("\n") else io.BytesIO(data.to_pybytes() + b"\n"),
-        pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 24),
+        pa.BufferReader(pa.py_buffer(ended)[start:]),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
         pyarrow.csv.ParseOptions(
             delimiter=delimiter,
-            newlines_in_values='"' in text,
+            newlines_in_values=b'"' in text,
             invalid_row_handler=lambda row: (
                 "error" if row.text.strip(f"{delimiter} \t") else "skip"
             ),
@@ -123,7 +123,7 @@ def _cells(text: str, start: int, delimiter: str, width: int) -> list[Any]:
             column_types=dict.fromkeys(names, pa.string()), check_utf8=False
         ),
     )
-    empty = np.flatnonzero(_blank(table.column(0)))
+    empty = np.flatnonzero(_blank(table.column(0), b" " in text))
     for column in table.columns[1:]:
         empty = empty[_blank(column.take(empty))] if len(empty) else empty
     if len(empty):
@@ -134,5 +134,5 @@ def _cells(text: str, start: int, delimiter: str, width: int) -> list[Any]:
     return columns
 
 
-def _blank(column: Any) -> np.ndarray:
-    return np.asarray(pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)))
+def _blank(column: Any, padded: bool = True) -> np.ndarray:
+    return np.asarray(pc.binary_length(pc.ascii_trim_whitespace(column) if padded else column)) == 0

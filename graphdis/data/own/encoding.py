@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from graphdis.data.own.table import Column, Table, is_list, matches, plain, text
 
 MOST_CATEGORIES, MOST_WORDS = 2000, 20_000
 SCALE_ROWS = 100_000  # a scale is fitted on no more
+BLOCK_VALUES = 1 << 13  # scaled at once, in the cache
 _NAMES_A_ROW = re.compile(
     r"|(.*_)?(id|uuid|guid|key|index|idx|name|email|url)|unnamed.*|row.*|label|no"
 )
@@ -35,12 +37,12 @@ class Scale(NamedTuple):
     @classmethod
     def fitted(cls, values: np.ndarray) -> "Scale | None":
         """None for a column of 0 and 1. One that is mostly 0 keeps its zeros."""
-        known = values[~np.isnan(values)]
+        known = values[~np.isnan(values)].astype(np.float64)
         if ((known == 0) | (known == 1)).all():
             return None
         if 4 * np.count_nonzero(known) < len(known):
             return cls(0, float(np.median(np.abs(known[known != 0]))), 0, 1)
-        some = np.sort(known[:: -(-len(known) // SCALE_ROWS)]).astype(np.float64)
+        some = np.sort(known)
         low, centre, high = some[[len(some) // 4, len(some) // 2, 3 * len(some) // 4]]
         width = 2 * (high - low) or np.abs(known - centre).max() or 1
         tamed = cls(float(centre), float(width), 0, 1).apply(some)
@@ -48,7 +50,7 @@ class Scale(NamedTuple):
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
-            ratio = ((values - np.float64(self.centre)) / self.width).clip(-1e30, 1e30)
+            ratio = ((values - np.asarray(self.centre, np.float64)) / self.width).clip(-1e30, 1e30)
         return (np.arcsinh(ratio) - self.mean) / self.spread
 
     def undo(self, values: np.ndarray) -> np.ndarray:
@@ -84,38 +86,52 @@ class Features:
         )
         if 4 * used < self.nodes * len(self.names):
             return scipy.sparse.hstack(list(map(scipy.sparse.csc_array, self.blocks))).tocsr()
-        by_feature = [b.T.toarray() if s else b.T for b, s in zip(self.blocks, sparse, strict=True)]
-        return np.concatenate(by_feature).T
+        dense = [b.toarray() if s else b for b, s in zip(self.blocks, sparse, strict=True)]
+        return dense[0] if len(dense) == 1 else np.hstack(dense)
 
     def _add(self, record: Record, names: Sequence[str], block: Any) -> None:
         self.records.append(record)
         self.names += names
         self.blocks.append(block.astype(np.float32))
 
-    def add_numbers(self, name: str, values: np.ndarray) -> None:
-        """A missing number becomes 0, which is typical, and gets a feature that says so."""
-        scale, missing = Scale.fitted(values), np.isnan(values)
-        scaled = np.where(missing, 0, scale.apply(values) if scale else values)
-        names = [name, *[missing_name(name)] * bool(missing.any())]
-        block = np.stack([scaled, missing][: len(names)]).T
-        self._add({"name": name, "kind": "number", "scale": scale}, names, block)
+    def add_numbers(self, names: Sequence[str], x: np.ndarray, rows: np.ndarray) -> None:
+        """`rows` holds each node's row of x, or -1. A missing number becomes 0, which is typical,
+        and gets a feature that says so."""
+        scales = [
+            Scale.fitted(column) for column in x[rows[rows >= 0][:: len(rows) // SCALE_ROWS + 1]].T
+        ]
+        scaled = np.array([scale is not None for scale in scales])
+        joint = Scale(*np.array([scale or (0, 1, 0, 1) for scale in scales], np.float64).T)
+        memory.require(6 * self.nodes * len(names), "The features", content.SMALLER)
+        block, lacking = np.empty((self.nodes, len(names)), np.float32), np.zeros(len(names), bool)
+        for start in range(0, self.nodes, step := BLOCK_VALUES // len(names) + 1):
+            part = x[rows[start : start + step]]
+            part = np.where(scaled, joint.apply(part), part) if scaled.any() else part
+            block[start : start + step] = np.where(
+                rows[start : start + step, None] < 0, np.nan, part
+            )
+            lacking |= np.isnan(block[start : start + step]).any(0)
+        self.records += [
+            {"name": n, "kind": "number", "scale": s} for n, s in zip(names, scales, strict=True)
+        ]
+        self.names += [*names, *(missing_name(name) for name in compress(names, lacking))]
+        self.blocks.append(block)
+        if lacking.any():
+            self.blocks.append(np.isnan(block[:, lacking]).astype(np.float32))
+            np.nan_to_num(block, copy=False)
 
-    def add_matrix(self, name: str, x: Any) -> None:
-        """Vectors, a row for each node."""
+    def add_matrix(self, name: str, x: Any, rows: np.ndarray) -> None:
+        """Vectors. Only dense ones may be missing."""
+        names = [f"{name} {place}" for place in range(x.shape[1])]
         if not scipy.sparse.issparse(x):
-            for start in range(0, x.shape[1], 16):
-                for place, values in enumerate(
-                    np.ascontiguousarray(x[:, start : start + 16].T), start
-                ):
-                    self.add_numbers(f"{name} {place}", values)
+            self.add_numbers(names, x, rows)
             return
-        x, scale = scipy.sparse.csr_array(x, dtype=np.float64), None
+        x, scale = scipy.sparse.csr_array(x, dtype=np.float64)[rows], None
         if x.nnz and not 0.01 <= np.abs(x.data).max() <= 10:
             scale = Scale(
                 0, float(np.median(np.abs(x.data[x.data != 0])) if x.data.any() else 1), 0, 1
             )
             x.data = scale.apply(x.data)
-        names = [f"{name} {place}" for place in range(x.shape[1])]
         self._add({"name": name, "kind": "matrix", "scale": scale}, names, x)
 
     def add_column(self, table: Table, place: int, rows: np.ndarray) -> None:
@@ -134,9 +150,9 @@ class Features:
         if values is not None and np.isnan(values).all() and not kind:
             self.left_out[name] = "it is empty"
         elif values is not None:
-            self.add_numbers(name, np.where(rows < 0, np.nan, values[rows]))
+            self.add_numbers([name], values[:, None], rows)
         elif kind in (None, "vector") and (vectors := _vectors(table, place)) is not None:
-            self.add_matrix(name, np.where(rows[:, None] < 0, np.nan, vectors[rows]))
+            self.add_matrix(name, vectors, rows)
         else:
             cells = pc.utf8_lower(pc.utf8_normalize(texts(column), "NFKC"))
             cells = cells.take(pa.array(rows, mask=rows < 0)).fill_null("").combine_chunks()
@@ -160,7 +176,8 @@ class Features:
         counts, alphabet = np.diff(has.indptr), np.asarray(pc.sort_indices(coded.dictionary))
         useful = np.ones(len(counts), bool)
         if self.like is None:
-            rare = kind == "words" or len(counts) > (MOST_WORDS if kind == "list" else 50)
+            many = MOST_WORDS if kind == "list" else min(50, max(3, 0.9 * counts.sum()))
+            rare = kind == "words" or len(counts) > many  # a value of one node then only names it
             useful = (counts > rare) & ((counts < self.nodes) | (kind == "list"))
             most = MOST_CATEGORIES if kind == "category" else MOST_WORDS
             useful[alphabet[(-counts[alphabet]).argsort(kind="stable")[most:]]] = False

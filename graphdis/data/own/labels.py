@@ -1,5 +1,7 @@
 """Reading a column as classes: one to a node, or several."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -24,6 +26,20 @@ def _parts(cells: Column) -> Column:
     return pc.split_pattern_regex(cells, "[;|]")
 
 
+def _one_spelling(names: Column, counts: np.ndarray) -> Column:
+    """Cat, CAT and "cat." are one class, spelt as most nodes have it. Single letters stay apart."""
+
+    def key(name: str) -> str:
+        word = unicodedata.normalize("NFKC", name).removesuffix(".")
+        return word.casefold() if len(word) > 2 else name
+
+    totals: Counter[str] = Counter()
+    for name, count in zip(names.to_pylist(), counts.tolist(), strict=True):
+        totals[name] += count
+    usual = {key(name): name for name in sorted(totals, key=lambda name: (totals[name], name))}
+    return pa.array([usual[key(name)] for name in names.to_pylist()], pa.string())
+
+
 def read(table: Table, place: int, unknown: Iterable[str]) -> tuple[np.ndarray, list[str]]:
     """Each row's label, as `Graph.y` holds it, and the classes' names in their order."""
     coded = texts(table.columns[place]).combine_chunks().dictionary_encode()
@@ -33,13 +49,13 @@ def read(table: Table, place: int, unknown: Iterable[str]) -> tuple[np.ndarray, 
     names = ids.keys(pc.utf8_trim_whitespace(pc.list_flatten(parts)))
     known = ~np.asarray(pc.is_in(names, blank))
     names, owners = names.filter(known), np.asarray(pc.list_parent_indices(parts))[known]
-    classes = names.unique()
-    classes = classes.take(ids.order(classes))
-    if len(classes) > content.MOST_CLASSES:
+    if len(classes := names.unique()) > content.MOST_CLASSES:
         raise InputError(
             f"{table.source}: column {table.name(place)!r} has {len(classes):,} values, and the "
             f"limit is {content.MOST_CLASSES:,} classes. Name the labels' column with --label."
         )
+    names = _one_spelling(names, np.bincount(rows, minlength=len(cells))[owners])
+    classes = names.unique().take(ids.order(names.unique()))
     numbers = np.asarray(pc.index_in(names, classes))
     if len(np.unique(owners)) == len(owners):
         y = np.full(len(cells), -1)

@@ -80,8 +80,7 @@ def _looks_like_an_id(table: Table, place: int) -> bool:
     return _shape(table.first_row()[place]) in set(map(_shape, below))
 
 
-def edge_header(table: Table, known: Column | None, named: Iterable[str]) -> Table:
-    """`known` holds the keys of the nodes' ids, if a table lists them."""
+def edge_header(table: Table, nodes: Table | None, named: Iterable[str]) -> Table:
     if table.names is not None:
         return table
     if len(table.columns) < 2:
@@ -91,16 +90,20 @@ def edge_header(table: Table, known: Column | None, named: Iterable[str]) -> Tab
     indexed = len(first) > 2 and not first[0] and all(first[1:])  # as pandas writes it
     if indexed or any(set(pair) <= names for pair in _PAIRS):
         return table.headed(True)
-    if known is not None and pc.any(pc.is_in(ids.keys(ends), known)).as_py():
-        return _settled(table, False)
+    for place in {0, nodes.find(IDS) or 0} if nodes else ():
+        if (
+            nodes
+            and pc.any(pc.is_in(ids.keys(texts(nodes.columns[place])), ids.keys(ends))).as_py()
+        ):
+            return _settled(table, False)
     if (verdict := _evidence(table, range(min(len(first), 8)), named)) is not None:
         return _settled(table, verdict)
     if not (_looks_like_an_id(table, 0) and _looks_like_an_id(table, 1)):
-        return table.headed(len(table) > 1 or known is not None)
+        return table.headed(len(table) > 1 or nodes is not None)
     recurs = any(pc.any(pc.is_in(column[1:], ends)).as_py() for column in table.columns[:2])
     if recurs or re.search(r"\d", "".join(first[:2])):
         return _settled(table, False)
-    if known is None:
+    if nodes is None:
         raise table.error(
             0,
             f"{shown(table.delimiter.join(first))} could be a header or an edge. "
@@ -139,16 +142,15 @@ def edge_ends(table: Table, source: str | None, target: str | None) -> tuple[int
     return others[0], others[1]
 
 
-def id_column(table: Table, ends: Column, asked: str | None) -> int:
-    """The column in which most of the edges' ids are found; of equals, the one called id."""
+def id_column(table: Table, some: Column, asked: str | None) -> int:
+    """The column in which most of these edges' keys are found; of equals, the one called id."""
     if asked:
         return table.need(asked, "--id")
     usual = table.find(IDS) or 0
-    some = ends[:: max(1, len(ends) // SAMPLE_ROWS)]
 
     def found(place: int) -> int:
         own = ids.keys(texts(table.columns[place]))
-        return len(some.filter(pc.is_in(some, own.filter(pc.is_in(own, some)).combine_chunks())))
+        return len(own.filter(pc.is_in(own, some)).unique())
 
     if found(usual) > len(some) / 2 or not len(some):
         return usual
@@ -162,22 +164,24 @@ def id_column(table: Table, ends: Column, asked: str | None) -> int:
 
 
 def label_column(table: Table, free: list[int]) -> int | None:
-    """The one called label or the like; or the last of a file with no header; or the only one that
-    could be. A column with a new value in every row is a name, not a class."""
-
-    def classes(place: int) -> bool:
-        cells = texts(table.columns[place])
-        cells = cells.filter(pc.not_equal(cells, ""))
-        return len(cells) < 20 or len(cells.unique()) < 0.9 * len(cells)
-
-    if (place := table.find(LABELS)) in free and classes(place):
+    """The one called label or the like; or else the only other column, or the last of a file with
+    no header, if it could hold classes."""
+    if (place := table.find(LABELS)) in free:
         return place
-    if table.numbered or (sum(map(classes, free[:3])) == 1 and len(free) < 3):
-        for place in (place for place in free[-1 if table.numbered else 0 :] if classes(place)):
-            cells = texts(table.columns[place])
-            if not matches(cells, r"[+-]?\d*[.,]\d*[1-9]\d*").any():
-                return place
-    return None
+    if not free or not (table.numbered or len(free) == 1):
+        return None
+    cells = texts(table.columns[free[-1]])
+    cells = cells.filter(pc.not_equal(cells, ""))
+    count = len(distinct := cells.unique())
+    if numbers.is_number(distinct).all():
+        return (
+            free[-1]
+            if 1 < count <= 50
+            and matches(distinct, r"-?\d\d?(\.0+)?").all()
+            and (table.numbered or count <= 20)
+            else None
+        )
+    return free[-1] if count > 1 and (count < 0.5 * len(cells) or len(cells) < 20) else None
 
 
 def split_column(table: Table, free: list[int]) -> int | None:

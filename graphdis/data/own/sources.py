@@ -128,7 +128,7 @@ def _json(path: Path) -> Table:
         return found
 
     with content.parsing(path, "JSON"):
-        stored = json.loads(content.read_text(path, 20), object_pairs_hook=once)
+        stored = json.loads(content.read_utf8(path, 20), object_pairs_hook=once)
         if isinstance(stored, list):
             return _from_arrow(str(path), pa.table(_by_column(stored)))
         if not (isinstance(stored, dict) and all(isinstance(v, list) for v in stored.values())):
@@ -191,8 +191,11 @@ def _graphml(path: Path) -> Parts:
     import networkx
 
     graph = networkx.parse_graphml(content.read_bytes(path, 25), force_multigraph=True)
+    captions = networkx.get_node_attributes(graph, "label")
     for _, data in graph.nodes(data=True):
         data.update(graph.graph.get("node_default", {}) | data)
+        if len(set(captions.values())) == len(graph):  # as Gephi writes; these are no classes
+            data["label_name"] = data.pop("label")
     return from_networkx(str(path), graph)
 
 
@@ -200,7 +203,7 @@ def _gml(path: Path) -> Parts:
     """A node's label is its name, if each has its own. Repeated edges are allowed."""
     import networkx
 
-    text = re.sub(r"\bmultigraph\s+\d", "", content.read_text(path, 40))
+    text = re.sub(r"\bmultigraph\s+\d", "", content.read_utf8(path, 40).decode())
     graph = networkx.parse_gml(re.sub(r"\bgraph\s*\[", r"\g<0> multigraph 1 ", text, count=1), "id")
     names = networkx.get_node_attributes(graph, "label")
     if len(set(map(str, names.values()))) == len(graph):

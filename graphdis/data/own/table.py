@@ -133,7 +133,12 @@ class Matrix:
 
     def __post_init__(self) -> None:
         x = self.values
-        if x.ndim != 2 or x.dtype.kind not in "biuf" or x.shape[1] > 100 * content.MOST_COLUMNS:
+        if (
+            x.ndim != 2
+            or not x.shape[1]
+            or x.dtype.kind not in "biuf"
+            or x.shape[1] > 100 * content.MOST_COLUMNS
+        ):
             raise InputError(f"{self.source} must hold a matrix of numbers, a row for each node.")
         entries = scipy.sparse.coo_array(x) if scipy.sparse.issparse(x) else None
         wrong = np.isinf(x).any(1) if entries is None else ~np.isfinite(entries.data)
