@@ -22,10 +22,11 @@ def row(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def whole_process(command):
+def whole_process(command, out=None):
     """Seconds and peak MB, on Linux. The peak starts from this process's, so call it early."""
     with tempfile.TemporaryDirectory() as folder:
-        out = [] if command == "--help" else ["--out", folder, "--quiet"]
+        place = {None: folder, "FILE": f"{folder}/file"}.get(out, out)
+        out = [] if command == "--help" else ["--out", place, "--quiet"]
         started = time.perf_counter()
         arguments = [sys.executable, "-m", "graphdis", *command.split(), *out]
         child = subprocess.Popen(arguments, stdout=subprocess.DEVNULL)
