@@ -11,6 +11,7 @@ from graphdis.sdk import (
     Graph,
     Linear,
     Output,
+    Reach,
     Shape,
     SparseMatrix,
     Supervised,
@@ -90,7 +91,7 @@ class Convolution(nn.Module):
 class AmGcn(Supervised[Options]):
     """`Output.components` holds the channels too."""
 
-    channels = "topology", "feature", "common"
+    attention_names = "topology", "feature", "common"
 
     @classmethod
     def refusal(cls, graph: Graph) -> str | None:
@@ -105,9 +106,15 @@ class AmGcn(Supervised[Options]):
         )
         self.classifier = nn.Linear(opt.embedding, shape.classes)
 
+    def batch_reach(self) -> Reach:
+        return Reach(2, bystanders=True)
+
+    def whole_matrices(self, graph: Graph) -> tuple[SparseMatrix, SparseMatrix]:
+        return graph.derived(channel_matrices, self.opt)
+
     def convolved(self, graph: Graph) -> list[Tensor]:
         """Z_T, Z_F, Z_CT and Z_CF."""
-        given, similar = graph.derived(channel_matrices, self.opt)
+        given, similar = self.edge_matrices(graph)
         x = dropout(graph.features, self.opt.input_dropout, self.training)
         return [
             *self.topology(x, given),
@@ -127,15 +134,17 @@ class AmGcn(Supervised[Options]):
     def scores(self, graph: Graph, nodes: Tensor) -> Tensor:
         output = self.attend(*(z.index_select(0, nodes) for z in self.convolved(graph)))
         assert output.attention is not None
-        self.readings = dict(zip(self.channels, output.attention.mean(0).tolist(), strict=True))
+        self.run_state.readings = dict(
+            zip(self.attention_names, output.attention.mean(0).tolist(), strict=True)
+        )
         return output.scores
 
     def input_weights(self) -> Tensor:
         return torch.stack([c.first.weight for c in (self.topology, self.feature, self.common)], 1)
 
     def loss(self, graph: Graph) -> Tensor:
-        z_t, z_f, z_ct, z_cf = channels = self.convolved(graph)
-        train = graph.train.nonzero().flatten()
+        z_t, z_f, z_ct, z_cf = channels = [z[: graph.focus] for z in self.convolved(graph)]
+        train = graph.train_nodes
         loss = self.task_loss(
             self.attend(*(z.index_select(0, train) for z in channels)).scores, graph
         )

@@ -55,16 +55,16 @@ def literal_layer(x, weights, routing):
     return torch.stack(result)
 
 
-def results(x, graph, routing, **kwargs):
+def results(x, graph, routing, function=aggregate, **kwargs):
     """h and the gradients of a fixed function of it."""
     inputs = [value.clone().requires_grad_() for value in (x, *torch.tensor([ALPHA, BETA]).to(x))]
-    h = aggregate(inputs[0], graph, *inputs[1:], routing, **kwargs)
+    h = function(inputs[0], graph, *inputs[1:], routing, **kwargs)
     direction = torch.randn(h.shape, generator=torch.Generator().manual_seed(1))
     return h, *torch.autograd.grad(h, inputs, direction.to(h))
 
 
-def assert_kernel_agrees(x, graph, routing, tolerance=2e-5, **kwargs):
-    fast = results(x, graph, routing, **kwargs)
+def assert_kernel_agrees(x, graph, routing, tolerance=2e-5, fast=aggregate, **kwargs):
+    fast = results(x, graph, routing, fast, **kwargs)
     exact = results(x.double(), graph, routing, **kwargs)
     for got, expected in zip(fast, exact, strict=True):
         scale = max(1.0, expected.detach().abs().max().item()) if expected.numel() else 1.0

@@ -25,7 +25,7 @@ def test_the_network(blocks, build):
 
     x = blocks.x * ((120 / (blocks.x.sum(0) + 1)).log().clamp_min(0) + 0.1) ** opt.idf
     z = opt.scale * torch.nn.functional.normalize(x) @ built.first.weight
-    trusted = seen.adjacency.with_values(built.trust(seen)).to_dense() ** 2
+    trusted = seen.adjacency.with_values(built.edge_trust(seen)).to_dense() ** 2
     similar = inputs.similar_nodes(seen, opt.nearest).to_dense()
     a, f = spread(trusted + opt.bridge * similar), spread(similar)
     channels = [

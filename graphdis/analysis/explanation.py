@@ -26,12 +26,12 @@ class Explanation:
 
     @cached_property
     def assignment(self) -> Assignment | None:
-        return self.model.assignment(self._seen)
+        return self.model.link_assignment(self._seen)
 
     @cached_property
     def component_names(self) -> list[str]:
         count = 0 if self.output.components is None else self.output.components.shape[1]
-        channels = self.model.channels
+        channels = self.model.attention_names
         return list(channels) if len(channels) == count else [str(k + 1) for k in range(count)]
 
     def drivers(self) -> dict[str, list[dict[str, Any]]]:
@@ -62,7 +62,7 @@ class Explanation:
         }
 
     def _by_channel(self, weights: Tensor) -> dict[str, float]:
-        names = self.model.channels or map(str, range(1, len(weights) + 1))
+        names = self.model.attention_names or map(str, range(1, len(weights) + 1))
         return dict(zip(names, weights.tolist(), strict=True))
 
     def summary(self) -> dict[str, Any]:
@@ -98,7 +98,7 @@ class Explanation:
                 "share": shares.tolist(),
                 "weight": weights[torch.arange(len(others)), best].tolist(),
             }
-        if (trust := self.model.trust(self._seen)) is not None:
+        if (trust := self.model.edge_trust(self._seen)) is not None:
             columns["trust"] = graph.adjacency.with_values(trust).at(nodes, others).tolist()
         added = (graph.adjacency.at(nodes, others) == 0).tolist()
         neighbours = [

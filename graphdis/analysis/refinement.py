@@ -24,6 +24,7 @@ class RefineOptions(Options):
     nearest: int = option(5, "Nearest nodes joined in each component; 0 adds none.", ge=0, le=100)
     gamma: float = option(0.6, "Weight of found edges beside given ones.", ge=0, le=1)
     share: float = option(1.0, "Share of the nodes that gain edges.", gt=0, le=1)
+    limit: int = option(100_000, "Most nodes that gain edges.", ge=1)
     cut: float = option(0.5, "Remove the edges that a model trusts less than this.", ge=0, le=1)
     as_trained: bool = option(False, "Give the graph that the model trained on, not a new one.")
 
@@ -44,7 +45,7 @@ class Refinement:
 
     def __init__(self, model: Model[Any], seen: Graph, opt: RefineOptions) -> None:
         with torch.no_grad():
-            output, trust = model(seen), model.trust(seen)
+            output, trust = model(seen), model.edge_trust(seen)
         self._whole = representation(output, None).cpu()[:, None]
         self._h = self._whole if output.components is None else output.components.cpu()
         self._given = given = seen.adjacency.to(torch.device("cpu"))
@@ -58,8 +59,8 @@ class Refinement:
             kept = given.select(self._trust.values >= opt.cut)
         if opt.nearest and opt.gamma:
             core = torch.arange(seen.nodes)
-            if opt.share < 1:
-                core = core_nodes(given, self._h, max(1, round(opt.share * seen.nodes)))
+            if (count := min(opt.limit, max(1, round(opt.share * seen.nodes)))) < seen.nodes:
+                core = core_nodes(given, self._h, count)
             found = find_edges(self._h, core, opt.nearest)
             pairs = torch.stack([found.rows, found.columns])
             kept = blend(kept, pairs, found.values * self._typical, opt.gamma)
@@ -68,8 +69,9 @@ class Refinement:
     def changes(self) -> Changes:
         """Every edge that changed, and every given one if the model judges those."""
         given, refined = self._given, self.adjacency
-        either = given.with_entries(refined.rows, refined.columns, refined.values)
-        ends = torch.stack([either.rows, either.columns])[:, either.rows < either.columns]
+        ends = _once(refined)
+        if self._trust is not None:  # only then can an edge have gone
+            ends = torch.cat([ends, (old := _once(given))[:, refined.at(*old) == 0]], 1)
         before, after = given.at(*ends), refined.at(*ends)
         listed = (before != after) | (self._trust is not None)
         (u, v), h = ends[:, listed], unit(self._h)
@@ -82,13 +84,22 @@ class Refinement:
 
     def scores(self, graph: Graph) -> dict[str, float]:
         """Label propagation's test accuracy, for the graph with all its labels."""
-        found = find_edges(self._whole, torch.arange(graph.nodes), KNN)
-        knn = symmetric(found.rows, found.columns, torch.ones_like(found.values), graph.nodes)
-        graphs = {"given": self._given, "knn": knn, "refined": self.adjacency}
-        measured = {name: _propagated(graph, adjacency) for name, adjacency in graphs.items()}
+        measured = {"given": _propagated(graph, self._given)}
+        measured["knn"] = _propagated(graph, _nearest_graph(self._whole))
+        measured["refined"] = _propagated(graph, self.adjacency)
         return {f"{JUDGE}_{name}": m["test_accuracy"] for name, m in measured.items()} | {
             "val_accuracy": measured["refined"]["val_accuracy"]
         }
+
+
+def _once(matrix: SparseMatrix) -> Tensor:
+    upper = matrix.rows < matrix.columns
+    return torch.stack([matrix.rows[upper], matrix.columns[upper]])
+
+
+def _nearest_graph(h: Tensor) -> SparseMatrix:
+    found = find_edges(h, torch.arange(len(h)), KNN)
+    return symmetric(found.rows, found.columns, torch.ones_like(found.values), len(h))
 
 
 def _propagated(graph: Graph, adjacency: SparseMatrix) -> dict[str, float]:

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 
@@ -17,7 +17,8 @@ from graphdis.data import splits
 from graphdis.data.graph import Graph
 from graphdis.errors import DivergedError, InputError
 from graphdis.experiments.recipe import Recipe, check_served, resolve
-from graphdis.training import store
+from graphdis.training import store, team
+from graphdis.training.checkpoint import Checkpoint
 from graphdis.training.loop import Epoch
 from graphdis.training.metrics import by_class, chance, majority, measure, summarize
 
@@ -64,8 +65,18 @@ def train(
     )
     (plan,), graph = resolve([entry.name], as_data(data), *layers)
     check_trainable(plan, graph)
-    with using_threads(threads):
-        return train_plan(plan, graph, out, force, where, progress)
+    with using_threads(threads), team.joined(where) as own:
+        if team.rank():
+            _follow(plan, graph, own)
+        return train_plan(plan, graph, out, force, own, progress)
+
+
+def _follow(plan: Recipe, graph: Graph, device: torch.device) -> NoReturn:
+    """Train the seeds that the first process does. Only that one saves, and goes on."""
+    prepared = plan.data.prepare(graph)
+    for seed in team.leaders(list[int]()):
+        plan.fit(splits.apply(prepared, plan.data.split, seed), seed, device)
+    raise SystemExit(0)
 
 
 def compare(
@@ -90,6 +101,8 @@ def compare(
     registry.add_files(plugins)
     if not (names := as_models(models)):
         raise InputError("Name the models, as in gcn,adgcn.")
+    if team.launched():
+        raise InputError("Under torchrun, train one model at a time.")
     where, layers = as_device(device), as_settings(recipe, _balance(balanced, settings), **short)
     plans, graph = resolve(names, as_data(data), *layers)
     for plan in plans:
@@ -140,23 +153,25 @@ def train_plan(
     manifest, prepared = _manifest(plan, graph, entry), plan.data.prepare(graph)
     folder = store.RunFolder(Path(out) if out else jobs.new_folder(f"{plan.name}-{graph.name}"))
     with folder.claimed(manifest.job, force, made=not out):
-        missing = [each for each in plan.seeds if force or not folder.has(each)]
+        missing = team.leaders([each for each in plan.seeds if force or not folder.has(each)])
         if done := len(plan.seeds) - len(missing):
             log.info(
                 "%s already holds %d of this job's %d seeds.", folder.path, done, len(plan.seeds)
             )
         try:
             for each in missing:
+                checkpoint = folder.checkpoint(manifest.job, each)
                 split_graph = splits.apply(prepared, plan.data.split, each)
-                result, weights = _train_seed(plan, split_graph, each, where, progress)
+                result, weights = _train_seed(plan, split_graph, each, where, progress, checkpoint)
                 with files.writing(folder.path):
                     if force and not done:  # only now, so that a failure costs no earlier result
                         folder.clear()
                     folder.describe(manifest, plan.as_yaml(), graph, entry.source)
                     folder.add(result, weights, split_graph.split)
+                    folder.drop_checkpoints()
                 done += 1
         except (KeyboardInterrupt, DivergedError) as stop:
-            if done:
+            if done or checkpoint.path.exists():
                 cure = f" To go on, repeat the command with --out {folder.path} and no --force."
                 log.warning(
                     "%d of %d seeds are saved in %s.%s",
@@ -192,11 +207,12 @@ def _train_seed(
     seed: int,
     device: torch.device,
     progress: Callable[[Progress], None],
+    checkpoint: Checkpoint,
 ) -> tuple[store.SeedResult, dict[str, Any]]:
     def report(epoch: Epoch) -> None:
         progress(Progress(plan, seed, epoch))
 
-    fitted = plan.fit(graph, seed, device, report)
+    fitted = plan.fit(graph, seed, device, report, checkpoint)
     with torch.no_grad():
         scores = fitted.model(graph.for_model(device)).scores
     metrics = measure(scores, graph)

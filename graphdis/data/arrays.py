@@ -28,16 +28,20 @@ def features(x: Any) -> Tensor | SparseMatrix:
         x.check_format()
         x.sum_duplicates()
         x.eliminate_zeros()
-        offsets, columns = (torch.from_numpy(part).long() for part in (x.indptr, x.indices))
-        x = SparseMatrix(Pattern(offsets, columns, x.shape), torch.from_numpy(x.data))
+        x = _from_scipy(x)
     values = x.values if sparse else x
-    if not values.isfinite().all():
+    if not (values.sum().isfinite() or values.isfinite().all()):
         place = (~values.isfinite()).nonzero()[0, 0]
         node = int(x.rows[place] if sparse else place)
         raise InputError(f"A feature of node {node} is NaN or infinite. Fill it in.")
     if values.count_nonzero() >= SPARSE_BELOW * x.shape[0] * x.shape[1]:
         return x.to_dense().contiguous()
     return x if sparse else SparseMatrix.from_dense(x)
+
+
+def _from_scipy(x: Any) -> SparseMatrix:
+    offsets, columns = (torch.from_numpy(part).long() for part in (x.indptr, x.indices))
+    return SparseMatrix(Pattern(offsets, columns, x.shape), torch.from_numpy(x.data))
 
 
 def adjacency(edge_index: Any, edge_weight: Any, nodes: int) -> SparseMatrix:
@@ -54,6 +58,13 @@ def adjacency(edge_index: Any, edge_weight: Any, nodes: int) -> SparseMatrix:
         raise InputError(f"edge_weight has shape {list(weights.shape)}, for {count} edges.")
     if not (weights.isfinite() & (weights >= 0)).all():
         raise InputError("Every edge_weight must be finite, and not negative.")
+    if (
+        (ends[0] < ends[1]).all()
+        and ((ends[0] * nodes + ends[1]).diff() > 0).all()
+        and weights.all()
+    ):
+        upper = scipy.sparse.csr_array((weights.numpy(), ends.numpy()), (nodes, nodes))
+        return _from_scipy(upper + upper.T)  # as stored graphs are; this needs no sort
     kept = (ends[0] != ends[1]) & (weights > 0)
     return symmetric(ends[0, kept], ends[1, kept], weights[kept], nodes)
 

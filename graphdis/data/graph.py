@@ -30,6 +30,20 @@ class Split(NamedTuple):
     test: Tensor
 
 
+class Sample(NamedTuple):
+    """How a batch lies in its graph."""
+
+    whole: "Graph"
+    members: Tensor  # its nodes' numbers there
+    focus: int  # so many nodes, the first, have their neighbourhoods; the rest only serve them
+    matrices: tuple[SparseMatrix, ...]  # the model's, among the members
+
+    def local(self, by_node: Any) -> Any:
+        if isinstance(by_node, SparseMatrix):
+            return by_node.take(self.members)
+        return by_node.index_select(0, self.members)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
     """An undirected graph with node features and labels. Build one with `from_arrays`.
@@ -48,6 +62,7 @@ class Graph:
     feature_names: tuple[str, ...] = ()  # if the features have names
     origin: Mapping[str, Any] = field(default_factory=dict)  # where it came from, as JSON values
     encoding: Mapping[str, Any] = field(default_factory=dict)  # how columns became features
+    sample: Sample | None = None  # if it is a batch, whose only edges are `sample.matrices`
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -166,6 +181,24 @@ class Graph:
     @property
     def test(self) -> Tensor:
         return self.split.test
+
+    @cached_property
+    def train_nodes(self) -> Tensor:
+        return self.train.nonzero().flatten()
+
+    @property
+    def whole(self) -> "Graph":
+        """The graph that this is a batch of, or else itself."""
+        return self.sample.whole if self.sample else self
+
+    @property
+    def focus(self) -> int:
+        """How many nodes, from the first, a model can score in full."""
+        return self.sample.focus if self.sample else self.nodes
+
+    def local(self, by_node: Any) -> Any:
+        """This graph's rows of a tensor or matrix that has one for each node of the whole."""
+        return self.sample.local(by_node) if self.sample else by_node
 
     @cached_property
     def x(self) -> Tensor:

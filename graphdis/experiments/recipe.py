@@ -14,9 +14,10 @@ from graphdis import registry
 from graphdis.data import catalogue, splits
 from graphdis.data.graph import Graph
 from graphdis.errors import InputError, suggest
-from graphdis.experiments import published, settings
+from graphdis.experiments import batching, published, settings
 from graphdis.experiments.settings import Setting, Settings
 from graphdis.options import Options, Spec, option, specs
+from graphdis.training.checkpoint import Checkpoint
 from graphdis.training.loop import Epoch, Fitted, TrainOptions, fit
 
 log = logging.getLogger("graphdis")
@@ -82,10 +83,11 @@ class Recipe:
         seed: int,
         device: torch.device,
         on_epoch: Callable[[Epoch], None] = lambda _: None,
+        checkpoint: Checkpoint | None = None,
     ) -> Fitted:
         """Train one seed on a graph that `data.prepare` has seen, and that has its split."""
         kind = registry.find(self.name).load()
-        return fit(kind, self.model, graph, self.train, seed, device, on_epoch)
+        return fit(kind, self.model, graph, self.train, seed, device, on_epoch, checkpoint)
 
     def decisive(self, graph: Graph) -> dict[str, Any]:
         """All that decides the result on a graph."""
@@ -174,7 +176,8 @@ def for_graph(
     chosen = _defaults(model, graph.multilabel)
     parent = dataset or catalogue.named(graph.origin.get("dataset"))  # of a poisoned graph, say
     paths = shipped(model, parent.name if parent else OWN_GRAPHS, split, command)
-    for layer in [*map(settings.read, paths), from_file]:
+    large = settings.given(batching.defaults(model, graph, from_file | overrides), "a large graph")
+    for layer in [*map(settings.read, paths), large, from_file]:
         # A figure published for another model, dataset or split says nothing about this one.
         fits = all(
             _text(layer, key).lower() == str(names[key].value).lower()
@@ -183,6 +186,7 @@ def for_graph(
         )
         chosen |= {k: v for k, v in layer.items() if fits or not k.startswith("reference.")}
     recipe = Recipe.from_settings(chosen | overrides | names)
+    batching.check(recipe.name, recipe.train, graph)
     if dataset and not recipe.reference:
         figures = published.figures(model, recipe.model, f"{name} {split}", "train")
         recipe = replace(recipe, reference=Reference(**figures))

@@ -1,6 +1,10 @@
 """Component-specific aggregation (ADGCN, Eq. 1-2): the plain definition, and the way in."""
 
+import logging
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,6 +15,8 @@ from graphdis.ops.aggregation_cpu import Aggregate
 from graphdis.ops.elementwise import pair_dots
 from graphdis.ops.routing import ZERO_NORM, ZERO_TOTAL, Routing
 from graphdis.ops.sparse import SparseMatrix
+
+log = logging.getLogger("graphdis")
 
 
 def unit(x: Tensor) -> Tensor:
@@ -35,8 +41,8 @@ def aggregate(
 
     A layer starts from c = unit(ReLU(x)), and dropout falls between layers. Row u of `neighbours`
     holds the weights of the nodes that u listens to. Given `nodes`, the result has only their rows.
-    The kernel serves float32 on the CPU; the plain definition serves the rest, and edge weights
-    that need a gradient. Those are soft edges: one fills a slot only as far as it exists.
+    The kernels serve float32; the plain definition serves the rest, and edge weights that need a
+    gradient. Those are soft edges: one fills a slot only as far as it exists.
     """
     if neighbours.shape != (len(x), len(x)):
         raise ValueError(f"{len(x)} nodes do not fit a neighbour matrix of {neighbours.shape}")
@@ -48,9 +54,12 @@ def aggregate(
             x, alpha, beta = x.detach(), alpha.detach(), beta.detach()
         h = Aggregate.apply(x, alpha, beta, neighbours, wanted.numpy(), routing, layers, dropout)
         return h if places is None else h.index_select(0, places)
+    apply = _layer
+    if kernel and x.is_cuda and x.dtype == torch.float32 and not neighbours.values.requires_grad:
+        apply = checked_layer(x.device, x.shape[1], x.shape[2], routing)
     for layer in range(layers):
         c = unit(F.dropout(x, dropout if layer else 0.0).relu())
-        x = _layer(c, neighbours, alpha, beta, routing)
+        x = apply(c, neighbours, alpha, beta, routing)
     return x if nodes is None else x[nodes]
 
 
@@ -66,6 +75,31 @@ def _layer(c: Tensor, near: SparseMatrix, alpha: Tensor, beta: Tensor, routing: 
         if t < routing.iterations - 1 or routing.normalize_last:
             h = unit(h)
     return h
+
+
+@cache
+def checked_layer(device: torch.device, components: int, width: int, routing: Routing) -> Any:
+    """Triton's layer if on this device it gives the plain one's output and gradients, or that."""
+    if components * width > jit.LARGEST_NODE or not routing.iterations or not find_spec("triton"):
+        return _layer
+    from graphdis.ops import aggregation_triton
+
+    luck = torch.Generator().manual_seed(0)
+    x, direction = torch.randn(2, 24, components, width, generator=luck).to(device)
+    weights = torch.rand(24, 24, generator=luck).tril(-1)  # degrees from 0 to 23
+    near, mix, results = SparseMatrix.from_dense(weights.to(device)), x.new_tensor([0.7, 0.4]), []
+    try:
+        for layer in (aggregation_triton.layer, _layer):
+            with torch.inference_mode(False), torch.enable_grad():
+                inputs = unit(x.relu()).requires_grad_(), mix.clone().requires_grad_()
+                h = layer(inputs[0], near, inputs[1][0], inputs[1][1], routing)
+                results.append([h, *torch.autograd.grad(h, inputs, direction)])
+        torch.testing.assert_close(results[0], results[1], rtol=1e-3, atol=1e-3)
+    except Exception as error:
+        cause = str(error).partition("\n")[0]
+        log.warning("The GPU kernel failed its check (%s), so plain PyTorch runs.", cause)
+        return _layer
+    return aggregation_triton.layer
 
 
 def _weights(

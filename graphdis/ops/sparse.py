@@ -125,6 +125,11 @@ class SparseMatrix:
         """The number of entries in each row."""
         return self.pattern.counts
 
+    @cached_property
+    def diagonal(self) -> Tensor:
+        on = (self.rows == self.columns).nonzero().flatten()
+        return self.values.new_zeros(self.shape[0]).index_copy(0, self.rows[on], self.values[on])
+
     def with_values(self, values: Tensor) -> Self:
         return type(self)(self.pattern, values)
 

@@ -2,6 +2,7 @@
 
 from graphdis.data.graph import Graph
 from graphdis.errors import InputError
+from graphdis.memory import require as require_memory
 from graphdis.ops.aggregation import Assignment, aggregate, assignment, unit
 from graphdis.ops.feature_graph import Similarity, feature_graph, pair_products
 from graphdis.ops.nearest import nearest_by_component
@@ -17,6 +18,7 @@ from graphdis.sdk.model import (
     GradientOptions,
     Model,
     Output,
+    Reach,
     Shape,
     Supervised,
     SupervisedOptions,
@@ -38,6 +40,7 @@ __all__ = [
     "Options",
     "Output",
     "Pattern",
+    "Reach",
     "Routing",
     "Shape",
     "Similarity",
@@ -61,6 +64,7 @@ __all__ = [
     "option",
     "pair_products",
     "random_walks",
+    "require_memory",
     "skip_gram",
     "symmetric",
     "task_loss",

@@ -1,9 +1,9 @@
 """What a model is. Seeds, devices, validation, stopping and saving belong to the runner."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, cast
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, Self, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -56,18 +56,38 @@ Opt = TypeVar("Opt", bound=options.Options)
 GradientOpt = TypeVar("GradientOpt", bound=GradientOptions)
 
 
-def task_loss(scores: Tensor, y: Tensor, balance: float = 0) -> Tensor:
-    """Cross-entropy, or for multi-label nodes the soft-margin loss (ADGCN, Eq. 7)."""
+def task_loss(scores: Tensor, y: Tensor, balance: float = 0, every: Tensor | None = None) -> Tensor:
+    """Cross-entropy, or for multi-label nodes the soft-margin loss (ADGCN, Eq. 7).
+
+    If y is a batch, `every` holds the labels by which classes count as rare.
+    """
+    every = y if every is None else every
     if y.ndim == 2:
-        counts = y.sum(0).clamp_min(1)
-        odds = ((len(y) - counts).clamp_min(1) / counts) ** balance
+        counts = every.sum(0).clamp_min(1)
+        odds = ((len(every) - counts).clamp_min(1) / counts) ** balance
         return F.binary_cross_entropy_with_logits(scores, y.to(scores), pos_weight=odds)
-    weights = (
-        y.bincount(minlength=scores.shape[1]).clamp_min(1).to(scores) ** -balance
-        if balance
-        else None
-    )
-    return F.cross_entropy(scores, y, weights)
+    if not balance:
+        return F.cross_entropy(scores, y)
+    counts = every.bincount(minlength=scores.shape[1]).clamp_min(1)
+    return F.cross_entropy(scores, y, counts.to(scores) ** -balance)
+
+
+@dataclass
+class RunState:
+    """What a model and the runner tell each other during training."""
+
+    epoch: int = 0  # the one under way
+    readings: dict[str, float] = field(default_factory=dict)  # kept in each epoch's history
+    notes: dict[str, Any] = field(default_factory=dict)  # JSON values that a checkpoint keeps
+
+
+class Reach(NamedTuple):
+    """What a model needs of a batch."""
+
+    hops: int
+    fanout: int = 0  # neighbours drawn for a node; 0 leaves that to train.fanout
+    rescale: bool = True  # whether a drawn neighbour's weight stands for those left out too
+    bystanders: bool = False  # whether its loss reads unlabelled nodes as well
 
 
 class Model(nn.Module, options.Configured, ABC, Generic[Opt]):
@@ -79,15 +99,16 @@ class Model(nn.Module, options.Configured, ABC, Generic[Opt]):
 
     defaults: ClassVar[Mapping[str, Any]] = {}  # of other sections, as in {"train.epochs": 100}
     multilabel_defaults: ClassVar[Mapping[str, Any]] = {}  # laid over those on such a graph
+    large_defaults: ClassVar[Mapping[str, Any]] = {}  # laid over those, if too large for one batch
     # Whether gradients reach soft edges, or it reads only whole ones, or none.
     reads_edges: ClassVar[Literal["soft", "whole", "none"]] = "soft"
     inductive: ClassVar[bool] = True  # whether it can score nodes that it was not trained on
-    channels: ClassVar[tuple[str, ...]] = ()  # the names of `Output.attention`'s columns
+    attention_names: ClassVar[tuple[str, ...]] = ()  # the names of `Output.attention`'s columns
 
     def __init__(self, opt: Opt, shape: Shape) -> None:
         super().__init__()
         self.opt = opt
-        self.readings: dict[str, float] = {}  # kept in each epoch's history, after validation
+        self.run_state = RunState()
         self.build(opt, shape)
 
     @classmethod
@@ -114,7 +135,7 @@ class Model(nn.Module, options.Configured, ABC, Generic[Opt]):
     def improved(self, graph: Graph) -> None:
         """Called in evaluation mode after an epoch that is the best yet, once its state is kept."""
 
-    def assignment(self, graph: Graph) -> Assignment | None:
+    def link_assignment(self, graph: Graph) -> Assignment | None:
         """How the first layer divides neighbours among the components, if it does."""
         return None
 
@@ -122,7 +143,7 @@ class Model(nn.Module, options.Configured, ABC, Generic[Opt]):
         """[features, components, width]: what carries each feature into each component."""
         return None
 
-    def trust(self, graph: Graph) -> Tensor | None:
+    def edge_trust(self, graph: Graph) -> Tensor | None:
         """The chance that each entry of the adjacency is a real edge, if the model judges that."""
         return None
 
@@ -154,13 +175,29 @@ class Supervised(Model[GradientOpt]):
         "train.select": "val_f1",
     }
 
+    capturable: ClassVar[bool] = False  # whether `train_step` can be replayed as a CUDA graph
+
+    def batch_reach(self) -> Reach:
+        """Define this to train in batches, and read edges only through `edge_matrices`."""
+        raise NotImplementedError
+
+    def whole_matrices(self, graph: Graph) -> tuple[SparseMatrix, ...]:
+        """The [nodes, nodes] matrices that the layers spread along. Cache them on the graph."""
+        return ()
+
+    def edge_matrices(self, graph: Graph) -> tuple[SparseMatrix, ...]:
+        """Those, or in a batch the part of them that was drawn."""
+        return graph.sample.matrices if graph.sample else self.whole_matrices(graph)
+
     def loss(self, graph: Graph) -> Tensor:
-        nodes = graph.train.nonzero().flatten()
-        return self.task_loss(self.scores(graph, nodes), graph)
+        return self.task_loss(self.scores(graph, graph.train_nodes), graph)
 
     def task_loss(self, scores: Tensor, graph: Graph) -> Tensor:
         """The loss of the training nodes' scores, given in the nodes' order."""
-        return task_loss(scores, graph.y[graph.train], self.opt.balance)
+        every = (
+            graph.whole.y[graph.whole.train_nodes] if graph.sample and self.opt.balance else None
+        )
+        return task_loss(scores, graph.y[graph.train_nodes], self.opt.balance, every)
 
     def spared_decay(self) -> list[nn.Parameter]:
         """The parameters that weight decay leaves alone."""
@@ -172,11 +209,22 @@ class Supervised(Model[GradientOpt]):
         groups = [{"params": decayed, "weight_decay": self.opt.weight_decay}, {"params": spared}]
         return torch.optim.Adam(cast("list[dict[str, Any]]", groups), self.opt.lr, fused=True)
 
-    def fit(self, graph: Graph) -> Iterator[float]:
-        optimizer = self.optimizer(self.parameters())
-        while True:
-            optimizer.zero_grad()
-            loss = self.loss(graph)
-            loss.backward()
+    def make_optimizers(self) -> list[torch.optim.Optimizer]:
+        return [self.optimizer(self.parameters())]
+
+    def compute_gradients(self, graph: Graph) -> Tensor:
+        """Give the parameters their gradients, and return the loss."""
+        (loss := self.loss(graph)).backward()
+        return loss
+
+    def train_step(self, graph: Graph, optimizers: Sequence[torch.optim.Optimizer]) -> Tensor:
+        self.zero_grad()
+        loss = self.compute_gradients(graph)
+        for optimizer in optimizers:
             optimizer.step()
-            yield loss.item()
+        return loss
+
+    def fit(self, graph: Graph) -> Iterator[float]:
+        optimizers = self.make_optimizers()
+        while True:
+            yield self.train_step(graph, optimizers).item()

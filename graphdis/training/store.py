@@ -13,6 +13,7 @@ from graphdis.data import folder as graph_folder
 from graphdis.data.graph import Graph, Split
 from graphdis.errors import InputError
 from graphdis.jobs import Folder
+from graphdis.training.checkpoint import Checkpoint
 from graphdis.training.loop import Epoch
 from graphdis.training.metrics import ClassScores
 
@@ -69,6 +70,13 @@ class RunFolder(Folder):
                 f"{self.path / GRAPH} is damaged, or not the graph that was trained on."
             )
         return graph
+
+    def checkpoint(self, job: str, seed: int) -> Checkpoint:
+        return Checkpoint(self.path / f".checkpoint-{job[:16]}-{seed}")
+
+    def drop_checkpoints(self) -> None:
+        for path in self.path.glob(".checkpoint-*"):
+            path.unlink()
 
     def has(self, seed: int) -> bool:
         return (self.path / f"seed-{seed}").is_dir()

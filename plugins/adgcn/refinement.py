@@ -1,8 +1,8 @@
 """ADGCN-R: ADGCN that refines its graph after an epoch that improves validation."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
@@ -20,6 +20,7 @@ class RefiningAdgcn(Adgcn):
 
     Options = RefinementOptions
     opt: RefinementOptions
+    large_defaults: ClassVar[dict[str, Any]] = Adgcn.large_defaults | {"model.warmup": 2}
     found_pairs: Tensor
     found_cosines: Tensor
 
@@ -27,11 +28,10 @@ class RefiningAdgcn(Adgcn):
         super().build(opt, shape)
         self.register_buffer("found_pairs", torch.zeros(2, 0, dtype=torch.int64))
         self.register_buffer("found_cosines", torch.zeros(0))
-        self._epochs, self._due = 0, self.opt.warmup
         self._refined: tuple[Neighbourhoods, Tensor, Neighbourhoods] | None = None
 
-    def neighbourhoods(self, graph: Graph) -> Neighbourhoods:
-        given, last = super().neighbourhoods(graph), self._refined
+    def whole_neighbourhoods(self, graph: Graph) -> Neighbourhoods:
+        given, last = super().whole_neighbourhoods(graph), self._refined
         if not len(self.found_cosines):
             return given
         if last is None or last[0] is not given or last[1] is not self.found_cosines:
@@ -43,16 +43,14 @@ class RefiningAdgcn(Adgcn):
     def forward(self, graph: Graph) -> Output:
         return replace(super().forward(graph), edges=self.neighbourhoods(graph).adjacency)
 
-    def fit(self, graph: Graph) -> Iterator[float]:
-        for self._epochs, loss in enumerate(super().fit(graph), 1):
-            yield loss
-
     def improved(self, graph: Graph) -> None:
-        if self.opt.gamma and self._epochs >= self._due:
-            self._due = self._epochs + self.opt.interval
+        if self.opt.gamma and self.run_state.epoch >= self.run_state.notes.get(
+            "due", self.opt.warmup
+        ):
+            self.run_state.notes["due"] = self.run_state.epoch + self.opt.interval
             h, _ = self.encode(self.project(graph), graph)
             count = min(math.ceil(self.opt.core_share * len(h)), self.opt.core_limit)
-            core = core_nodes(super().neighbourhoods(graph).adjacency, h, count)
+            core = core_nodes(super().whole_neighbourhoods(graph).adjacency, h, count)
             found = find_edges(h, core, self.opt.nearest)
             self.found_pairs = torch.stack([found.rows, found.columns])
             self.found_cosines = found.values

@@ -8,7 +8,9 @@ from torch.nn import functional as F
 
 from graphdis.sdk import Features, Graph, InputError, Linear, SparseMatrix, dropout, option
 
-from .stack import Stack, StackOptions
+from .stack import Sampled, StackOptions
+
+JOINT_ENTRIES = 2**24  # with more in all, the heads go one at a time, to spare memory
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,10 +26,6 @@ class Options(StackOptions):
             raise InputError(f"model.hidden must be a multiple of model.heads, {self.heads}.")
 
 
-def _log_weights(graph: Graph, heads: int) -> Tensor:
-    return graph.looped.values.log().repeat(heads)
-
-
 class GatLayer(nn.Module):
     def __init__(self, inputs: int, outputs: int, heads: int, rate: float) -> None:
         super().__init__()
@@ -38,23 +36,32 @@ class GatLayer(nn.Module):
         )  # of the node, the neighbour
         nn.init.xavier_uniform_(self.attention.view(heads, -1))
 
-    def forward(self, x: Features, graph: Graph) -> Tensor:
-        joined, pattern = x @ self.linear.weight, graph.looped.pattern.tiled(self.heads)
-        h = joined.view(graph.nodes, self.heads, -1).transpose(0, 1)
-        # One product gives each head's two terms: [of the node or the neighbour, heads x nodes].
+    def forward(self, x: Features, looped: SparseMatrix) -> Tensor:
+        joined = x @ self.linear.weight
+        h = joined.view(len(joined), self.heads, -1).transpose(0, 1)
+        # One product gives each head's two terms: [of the node or the neighbour, heads, nodes].
         own_head = torch.eye(self.heads, device=h.device)[:, :, None]
-        terms = (self.attention.permute(2, 0, 1)[:, None] * own_head).reshape(
-            2 * self.heads, -1
-        ) @ joined.T
-        scores = F.leaky_relu(pattern.sums(*terms.view(2, -1)), 0.2)
-        weights = SparseMatrix(
-            pattern, scores + graph.derived(_log_weights, self.heads)
-        ).row_softmax()
-        mixed = dropout(weights, self.rate, self.training) @ h.flatten(0, 1)
-        return self.linear.biased(mixed.view_as(h).transpose(0, 1).flatten(1))
+        weights = (self.attention.permute(2, 0, 1)[:, None] * own_head).reshape(2 * self.heads, -1)
+        terms = (weights @ joined.T).view(2, self.heads, -1)
+        together = self.heads if self.heads * len(looped.values) <= JOINT_ENTRIES else 1
+        groups = zip(h.split(together), terms.split(together, 1), strict=True)
+        mixed = [self.attend(*group, looped) for group in groups]
+        return self.linear.biased(
+            (torch.cat(mixed) if mixed[1:] else mixed[0]).transpose(0, 1).flatten(1)
+        )
+
+    def attend(self, h: Tensor, terms: Tensor, looped: SparseMatrix) -> Tensor:
+        """Some heads at once, as copies of the graph down one diagonal."""
+        pattern = looped.pattern.tiled(len(h)) if len(h) > 1 else looped.pattern
+        scores = F.leaky_relu(pattern.sums(*terms.flatten(1)), 0.2).view(len(h), -1)
+        weights = SparseMatrix(pattern, (scores + looped.values.log()).flatten()).row_softmax()
+        return (dropout(weights, self.rate, self.training) @ h.flatten(0, 1)).view_as(h)
 
 
-class Gat(Stack[Options]):
+class Gat(Sampled[Options]):
+    def whole_matrices(self, graph: Graph) -> tuple[SparseMatrix]:
+        return (graph.looped,)
+
     def layer(self, inputs: int, outputs: int, last: bool) -> nn.Module:
         return GatLayer(inputs, outputs, 1 if last else self.opt.heads, self.opt.attention_dropout)
 

@@ -15,7 +15,7 @@ from graphdis.sdk import (
     option,
 )
 
-from .stack import Opt, Stack, StackOptions
+from .stack import Opt, Sampled, Stack, StackOptions
 
 
 class GcnLayer(nn.Module):
@@ -34,9 +34,9 @@ class Convolutional(Stack[Opt]):
         return GcnLayer(inputs, outputs)
 
 
-class Gcn(Convolutional[StackOptions]):
-    def context(self, graph: Graph) -> SparseMatrix:
-        return graph.propagation
+class Gcn(Sampled[StackOptions], Convolutional[StackOptions]):
+    def whole_matrices(self, graph: Graph) -> tuple[SparseMatrix]:
+        return (graph.propagation,)
 
 
 @dataclass(frozen=True, kw_only=True)

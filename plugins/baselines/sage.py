@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from graphdis.sdk import Features, Graph, Linear, SparseMatrix, option
 
-from .stack import Stack, StackOptions
+from .stack import Sampled, StackOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +33,8 @@ class SageLayer(nn.Module):
         self.message = Linear(inputs, opt.pool if pools else outputs, bias=False)
         self.pooled = Linear(opt.pool, outputs, bias=False) if pools else nn.Identity()
 
-    def forward(self, x: Features, graph: Graph) -> Tensor:
-        mean, messages = graph.derived(looped_mean), self.message(x)
+    def forward(self, x: Features, mean: SparseMatrix) -> Tensor:
+        messages = self.message(x)
         if self.opt.aggregator == "maxpool":
             near = torch.nn.functional.embedding_bag(
                 mean.columns,
@@ -51,6 +51,9 @@ class SageLayer(nn.Module):
         )
 
 
-class Sage(Stack[Options]):
+class Sage(Sampled[Options]):
+    def whole_matrices(self, graph: Graph) -> tuple[SparseMatrix]:
+        return (graph.derived(looped_mean),)
+
     def layer(self, inputs: int, outputs: int, last: bool) -> nn.Module:
         return SageLayer(inputs, outputs, self.opt)

@@ -7,7 +7,17 @@ from typing import TypeVar
 
 from torch import Tensor, nn
 
-from graphdis.sdk import Graph, Output, Shape, Supervised, SupervisedOptions, dropout, option
+from graphdis.sdk import (
+    Graph,
+    Output,
+    Reach,
+    Shape,
+    SparseMatrix,
+    Supervised,
+    SupervisedOptions,
+    dropout,
+    option,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,3 +54,15 @@ class Stack(Supervised[Opt]):
             hidden = self.activate(layer(x, context))
             x = dropout(hidden, self.opt.dropout, self.training)
         return Output(last(x, context), hidden)
+
+
+class Sampled(Stack[Opt]):
+    """A stack whose layers take its one matrix, and which can therefore train in batches."""
+
+    capturable = True
+
+    def batch_reach(self) -> Reach:
+        return Reach(self.opt.layers)
+
+    def context(self, graph: Graph) -> SparseMatrix:
+        return self.edge_matrices(graph)[0]

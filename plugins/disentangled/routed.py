@@ -15,6 +15,7 @@ from graphdis.sdk import (
     Graph,
     InputError,
     Linear,
+    NeighbourSampler,
     Output,
     Routing,
     Shape,
@@ -74,8 +75,11 @@ class Neighbourhoods:
     """An adjacency with weights in (0, 1], in the forms that the layers take."""
 
     def __init__(self, adjacency: SparseMatrix, limit: int) -> None:
-        self.adjacency = adjacency
-        self._sampler = neighbour_sampler(adjacency, limit)
+        self.adjacency, self._limit = adjacency, limit
+
+    @cached_property
+    def _sampler(self) -> NeighbourSampler:
+        return neighbour_sampler(self.adjacency, self._limit)
 
     def draw(self, training: bool) -> SparseMatrix:
         return self._sampler.draw() if training else self._fixed_draw
@@ -92,6 +96,8 @@ class Neighbourhoods:
 def given_neighbourhoods(graph: Graph, limit: int) -> Neighbourhoods:
     """Weights above 1 are brought down by the largest weight at each end of their edge."""
     a = graph.adjacency
+    if not (a.values > 1).any():
+        return Neighbourhoods(a, limit)
     largest = a.values.new_ones(graph.nodes).scatter_reduce(0, a.rows, a.values.detach(), "amax")
     scale = largest.rsqrt()
     return Neighbourhoods(a.with_values(a.values * (scale[a.rows] * scale[a.columns])), limit)
@@ -140,7 +146,7 @@ class Routed(Supervised[Opt]):
         rate = self.opt.dropout * self.training
         return aggregate(x, near, *self.rule(), layers=layers, dropout=rate, nodes=nodes)
 
-    def assignment(self, graph: Graph) -> Assignment | None:
+    def link_assignment(self, graph: Graph) -> Assignment | None:
         return assignment(self.project(graph), self.neighbourhoods(graph).draw(False), *self.rule())
 
     def input_weights(self) -> Tensor:
@@ -183,7 +189,7 @@ class Routed(Supervised[Opt]):
 
     def loss(self, graph: Graph) -> Tensor:
         x = self.project(graph)
-        h, embeddings = self.encode(x, graph, graph.train.nonzero().flatten())
+        h, embeddings = self.encode(x, graph, graph.train_nodes)
         return self.task_loss(self.classify(embeddings), graph) + self.penalty(x, h)
 
     def penalty(self, x: Tensor, h: Tensor) -> Tensor | float:

@@ -31,16 +31,8 @@ def similar_nodes(graph: Graph, count: int) -> SparseMatrix | None:
     return feature_graph(graph.from_features(directions), count, "cosine")
 
 
-def powers(matrix: SparseMatrix, x: Tensor, hops: int) -> list[Tensor]:
-    """x, Â x, and so on."""
-    found = [x]
-    for _ in range(hops):
-        found.append(matrix @ found[-1])
-    return found
-
-
 def smoothed(matrix: SparseMatrix, x: Tensor, hops: int) -> Tensor:
-    """The mean of those."""
+    """The mean of x, Â x, and so on up to that power."""
     total = x
     for _ in range(hops):
         total = torch.add(x, matrix @ total)

@@ -1,7 +1,5 @@
 """The network: components that attend to four channels, and agree across noisy views."""
 
-import itertools
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -13,6 +11,7 @@ from graphdis.sdk import (
     Graph,
     Linear,
     Output,
+    Reach,
     Shape,
     SparseMatrix,
     Supervised,
@@ -22,7 +21,7 @@ from graphdis.sdk import (
     task_loss,
 )
 
-from .inputs import powers, similar_nodes, smoothed, weighted
+from .inputs import similar_nodes, smoothed, weighted
 from .trust import trust
 
 WARMUP = 50  # epochs over which the consistency loss comes in
@@ -95,8 +94,16 @@ class Structure:
         if found is not None and opt.bridge:
             joined = a.at(found.rows, found.columns) + opt.bridge
             a = a.with_entries(found.rows, found.columns, joined)
-        self.spread = a.with_self_loops().degree_normalized()
-        self.similar = None if found is None else found.with_self_loops().degree_normalized()
+        used = [a, found] if found is not None and opt.similar else [a]
+        self.matrices = tuple(each.with_self_loops().degree_normalized() for each in used)
+
+
+def held_out(graph: Graph, luck: int) -> Tensor:
+    """A mask of the training nodes that teach the attention."""
+    train = graph.train_nodes
+    order = torch.randperm(len(train), generator=torch.Generator().manual_seed(luck), device="cpu")
+    chosen = train[order[: int(HELD_OUT * len(train))].to(train.device)]
+    return torch.zeros_like(graph.train).index_fill(0, chosen, True)
 
 
 def propagated_labels(graph: Graph, opt: Options) -> Tensor:
@@ -111,54 +118,74 @@ def propagated_labels(graph: Graph, opt: Options) -> Tensor:
 
 
 class AdgcnPlus(Supervised[Options]):
-    channels = "own", "near", "far", "similar"
+    attention_names = "own", "near", "far", "similar"
     defaults: ClassVar[dict[str, Any]] = {"train.average": 0.9}
+    large_defaults: ClassVar[dict[str, Any]] = {
+        "model.far": 0,
+        "model.similar": 0,
+        "model.bridge": 0,
+        "model.nearest": 0,
+        "model.consistency": 0,
+        "model.input_dropout": 0.1,
+        "model.weight_decay": 1e-5,
+        "model.attention_epochs": 1,
+    }
+    luck: Tensor
 
     def build(self, opt: Options, shape: Shape) -> None:
         width = opt.components * opt.component_dim
         self.first, self.classifier = Linear(shape.features, width), Linear(width, shape.classes)
-        self.start = [getattr(opt, channel) for channel in self.channels]
+        self.start = [getattr(opt, channel) for channel in self.attention_names]
         self.used = [place for place, weight in enumerate(self.start) if weight] or [0]
         logits = torch.tensor([self.start[place] or 1.0 for place in self.used]).log()
         lean = torch.eye(len(self.used)).repeat(1, opt.components)[:, : opt.components]
         self.attention = nn.Parameter(logits[:, None] + lean * bool(opt.attention_epochs))
         self.by_degree = nn.Parameter(torch.zeros(len(self.used), 1))
+        self.register_buffer("luck", torch.randint(2**31, ()))
 
     def structure(self, graph: Graph) -> Structure:
-        return graph.derived(Structure, self.opt)
+        return graph.whole.derived(Structure, self.opt)
 
-    def weights(self, structure: Structure, nodes: Tensor | slice) -> Tensor:
+    def batch_reach(self) -> Reach:
+        hops = self.opt.hops if self.opt.far else 2
+        return Reach(hops, bystanders=bool(self.opt.consistency))
+
+    def whole_matrices(self, graph: Graph) -> tuple[SparseMatrix, ...]:
+        return self.structure(graph).matrices
+
+    def weights(self, graph: Graph, nodes: Tensor | slice) -> Tensor:
         """[channels in use, nodes, components]. A node with more trusted edges may differ."""
-        slopes = self.by_degree * (structure.degrees[nodes] - 1.5) / 2
+        slopes = self.by_degree * (graph.local(self.structure(graph).degrees)[nodes] - 1.5) / 2
         return (self.attention[:, None] + slopes[..., None]).softmax(0)
 
-    def sources(self, z: Tensor, structure: Structure) -> list[Tensor]:
-        opt, wanted = self.opt, [self.channels[place] for place in self.used]
-        found = {"own": z, "similar": z}
+    def sources(self, z: Tensor, graph: Graph) -> list[Tensor]:
+        wanted, (spread, *similar) = (
+            [self.attention_names[i] for i in self.used],
+            self.edge_matrices(graph),
+        )
+        found = {"own": z, "similar": smoothed(similar[0], z, 2) if similar else z}
+        once = twice = z
         if "near" in wanted:
-            first = powers(structure.spread, z, 2)
-            found["near"] = (first[1] + first[2]) / 2
-        if "far" in wanted:
-            found["far"] = smoothed(structure.spread, z, opt.hops)
-        if "similar" in wanted and structure.similar is not None:
-            found["similar"] = smoothed(structure.similar, z, 2)
+            twice = spread @ (once := spread @ z)
+            found["near"] = (once + twice) / 2
+        if "far" in wanted and "near" in wanted:  # go on from the second hop
+            beyond = (self.opt.hops - 1) * smoothed(spread, twice, self.opt.hops - 2)
+            found["far"] = (z + once + beyond) / (self.opt.hops + 1)
+        elif "far" in wanted:
+            found["far"] = smoothed(spread, z, self.opt.hops)
         return [found[name] for name in wanted]
 
     def encode(self, graph: Graph, views: int, nodes: Tensor | slice = slice(None)) -> Tensor:
         """[nodes, views, components, width]. The views spread along the edges together."""
-        opt, x, structure = (
-            self.opt,
-            graph.from_features(weighted, self.opt.idf),
-            self.structure(graph),
-        )
-        held = len(x.values) / graph.nodes if isinstance(x, SparseMatrix) else x.shape[1]
+        opt, x = self.opt, graph.whole.from_features(weighted, self.opt.idf)
+        held = len(x.values) / x.shape[0] if isinstance(x, SparseMatrix) else x.shape[1]
         rate, w = opt.input_dropout * min(1, held / ENOUGH_FEATURES), self.first.weight * opt.scale
-        noisy = (dropout(x, rate, self.training) @ w for _ in range(views))
+        noisy = (dropout(graph.local(x), rate, self.training) @ w for _ in range(views))
         z = torch.cat([drop_nodes(view, opt.node_dropout, self.training) for view in noisy], 1)
         shape = -1, views, opt.components, opt.component_dim
-        h, *others = (source[nodes].view(shape) for source in self.sources(z, structure))
+        h, *others = (source[nodes].view(shape) for source in self.sources(z, graph))
         if others:
-            first, *rest = self.weights(structure, nodes)[:, :, None, :, None]
+            first, *rest = self.weights(graph, nodes)[:, :, None, :, None]
             h = h * first
             for source, weight in zip(others, rest, strict=True):
                 h = h.addcmul(source, weight)
@@ -170,12 +197,14 @@ class AdgcnPlus(Supervised[Options]):
     def from_labels(self, graph: Graph, nodes: Tensor | slice) -> Tensor | float:
         """Training leaves this out, as it holds the training nodes' own labels."""
         weight = self.opt.labels
-        return weight and weight * graph.derived(propagated_labels, self.opt)[nodes]
+        return (
+            weight and weight * graph.local(graph.whole.derived(propagated_labels, self.opt))[nodes]
+        )
 
     def forward(self, graph: Graph) -> Output:
         h, structure = self.encode(graph, 1)[:, 0], self.structure(graph)
-        attention = h.new_zeros(graph.nodes, len(self.channels))
-        attention[:, self.used] = self.weights(structure, slice(None)).mean(2).T
+        attention = h.new_zeros(graph.nodes, len(self.attention_names))
+        attention[:, self.used] = self.weights(graph, slice(None)).mean(2).T
         return Output(
             self.classify(h) + self.from_labels(graph, slice(None)),
             h.flatten(1),
@@ -185,47 +214,52 @@ class AdgcnPlus(Supervised[Options]):
         )
 
     def scores(self, graph: Graph, nodes: Tensor) -> Tensor:
-        means = self.weights(self.structure(graph), nodes).mean((1, 2)).tolist()
-        self.readings = {
-            self.channels[place]: mean for place, mean in zip(self.used, means, strict=True)
+        means = self.weights(graph, nodes).mean((1, 2)).tolist()
+        self.run_state.readings = {
+            self.attention_names[place]: mean for place, mean in zip(self.used, means, strict=True)
         }
         return self.classify(self.encode(graph, 1, nodes)[:, 0]) + self.from_labels(graph, nodes)
 
-    def trust(self, graph: Graph) -> Tensor:
+    def edge_trust(self, graph: Graph) -> Tensor:
         return self.structure(graph).trust
 
     def input_weights(self) -> Tensor:
         return self.first.weight.unflatten(1, (self.opt.components, -1))
 
-    def fit(self, graph: Graph) -> Iterator[float]:
+    def make_optimizers(self) -> list[torch.optim.Optimizer]:
+        steerer = torch.optim.Adam([self.attention, self.by_degree], 0.05, fused=True)
+        return [self.optimizer(self.learners()), steerer]
+
+    def learners(self) -> list[nn.Parameter]:
+        return [*self.first.parameters(), *self.classifier.parameters()]
+
+    def compute_gradients(self, graph: Graph) -> Tensor:
         """Attention learns from labels that the weights have not seen. Those that they have seen
         would favour whichever channel is easiest to learn by heart."""
-        opt, steering = self.opt, [self.attention, self.by_degree]
-        weights = [*self.first.parameters(), *self.classifier.parameters()]
-        optimizer, steerer = self.optimizer(weights), torch.optim.Adam(steering, 0.05, fused=True)
-        train = graph.train.nonzero().flatten()
-        train = train[torch.randperm(len(train), device=train.device)]
+        opt, steering, train = self.opt, [self.attention, self.by_degree], graph.train_nodes
+        held = graph.local(graph.whole.derived(held_out, int(self.luck)))[train]
+        held &= (
+            self.run_state.epoch <= opt.attention_epochs
+            and len(self.used) > 1
+            and not bool(held.all())
+        )
         agree = bool(opt.consistency) and not graph.multilabel
-        for epoch in itertools.count(1):
-            learning = epoch <= opt.attention_epochs and len(self.used) > 1
-            held = int(HELD_OUT * len(train)) if learning else 0
-            self.attention.requires_grad_(held > 0)
-            self.by_degree.requires_grad_(held > 0)
-            self.zero_grad()
-            scores = self.classify(self.encode(graph, 1 + agree))
+        for parameter in steering:
+            parameter.requires_grad_(bool(held.any()))
+        scores = self.classify(self.encode(graph, 1 + agree, slice(graph.focus)))
+        every = graph.whole.y[graph.whole.train_nodes]
 
-            def loss_of(nodes: Tensor, scores: Tensor = scores) -> Tensor:
-                labels = graph.y[nodes].repeat_interleave(scores.shape[1], 0)
-                return task_loss(scores.index_select(0, nodes).flatten(0, 1), labels, opt.balance)
+        def loss_of(nodes: Tensor) -> Tensor:
+            labels = graph.y[nodes].repeat_interleave(scores.shape[1], 0)
+            return task_loss(
+                scores.index_select(0, nodes).flatten(0, 1), labels, opt.balance, every
+            )
 
-            loss = loss_of(train[held:])
-            if held:
-                loss_of(train[:held]).backward(inputs=steering, retain_graph=True)
-            if agree:
-                loss = loss + opt.consistency * min(1, epoch / WARMUP) * disagreement(
-                    scores, opt.temperature
-                )
-            loss.backward(inputs=weights)
-            optimizer.step()
-            steerer.step()
-            yield loss.item()
+        loss = loss_of(train[~held])
+        if held.any():
+            loss_of(train[held]).backward(inputs=steering, retain_graph=True)
+        if agree:
+            weight = opt.consistency * min(1, self.run_state.epoch / WARMUP)
+            loss = loss + weight * disagreement(scores, opt.temperature)
+        loss.backward(inputs=self.learners())
+        return loss

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from graphdis.sdk import Graph, SparseMatrix, pair_products
+from graphdis.sdk import Graph, SparseMatrix, pair_products, require_memory
 
 from .inputs import directions, similar_nodes, smoothed
 
@@ -29,6 +29,8 @@ def trust(graph: Graph, nearest: int, tolerance: float, pooling: float) -> Tenso
     firm = a.values > (0.5 if a.values.requires_grad else 0)
     chances = torch.ones_like(a.values.detach())
     if tolerance < 1 and firm.any():
+        needed = len(firm) * (120 + 20 * len(graph.classes))
+        require_memory(needed, "Judging the edges", "model.tolerance=1 trusts them all.")
         with torch.no_grad():
             mixture = _Mixture(graph, a.with_values(chances).select(firm), nearest, pooling)
             rates = (mixture.rates - tolerance).clamp_min(0) / (1 - tolerance) + 1e-4

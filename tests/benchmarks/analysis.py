@@ -60,7 +60,7 @@ def factors():
                         )
                     h = run.predict().components
                     found = (
-                        planted.recovery(run.model().assignment(run.split_graph()), people)
+                        planted.recovery(run.model().link_assignment(run.split_graph()), people)
                         if people
                         else {}
                     )
