@@ -1,7 +1,11 @@
 """The examples in the docs run."""
 
+import csv
 import re
+import shlex
 from pathlib import Path
+
+import pytest
 
 from graphdis import registry
 from graphdis.data.catalogue import DATASETS
@@ -13,8 +17,47 @@ def page(name):
     return (DOCS / name).read_text("utf-8")
 
 
+def blocks_of(name, language):
+    return re.findall(rf"```{language}\n(.*?)```", page(name), re.S)
+
+
 def block(name, language):
-    return re.search(rf"```{language}\n(.*?)```", page(name), re.S)[1]
+    return blocks_of(name, language)[0]
+
+
+def follow(cli, commands):
+    for line in commands.splitlines():
+        cli(*shlex.split(line.removeprefix("graphdis ")))
+
+
+def test_the_walk_from_two_files_to_predictions(cli):
+    for name, text in zip(("edges", "nodes"), blocks_of("own-graphs.md", "csv"), strict=True):
+        Path(f"{name}.csv").write_text(text)
+    follow(cli, block("own-graphs.md", "sh"))
+    with Path("predictions.csv").open() as file:
+        predicted = {row["id"]: row["prediction"] for row in csv.DictReader(file)}
+    assert (predicted["yul"], predicted["zed"]) == ("leaves", "stays")
+
+
+def test_the_attack_plugin_example(cli):
+    Path("my_attack.py").write_text(blocks_of("plugins.md", "python")[1])
+    result = cli(*blocks_of("plugins.md", "sh")[1].split()[1:], "--json")
+    assert (result["method"], result["flips"]) == ("unlink", 259)
+
+
+@pytest.mark.slow
+def test_the_experiment_and_tuning_examples(cli):
+    Path("depth.yaml").write_text(block("experiments.md", "yaml"))
+    follow(cli, "".join(blocks_of("experiments.md", "sh")))
+    assert "| adgcn layers=2 |" in Path("sweep/depth.md").read_text("utf-8")
+
+
+def test_every_link_between_pages_leads_somewhere():
+    for path in (*DOCS.glob("*.md"), DOCS.parent / "README.md"):
+        for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", path.read_text("utf-8")):
+            text = (path.parent / (file or path.name)).read_text("utf-8").lower()
+            titles = re.findall(r"^#+ (.*)", text, re.M)
+            assert anchor in ["", *(re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles)]
 
 
 def test_the_python_example():
@@ -33,5 +76,6 @@ def test_the_recipe_example(cli):
 
 def test_every_model_and_dataset_is_described():
     assert [name for name in registry.models() if f"`{name}`" not in page("models.md")] == []
+    assert all(f"`{entry.name}`" in page("attacks.md") for entry in registry.entries("attack"))
     for data in DATASETS.values():
         assert f"| `{data.name}` | {data.nodes:,} | {data.edges:,} |" in page("data.md")

@@ -8,9 +8,9 @@ from torch import Tensor
 
 from graphdis.analysis import representation as measures
 from graphdis.data.graph import Graph
-from graphdis.sdk import Assignment, Model, Output
+from graphdis.sdk import Assignment, Model, Output, unit
 
-TOP_FEATURES = 10
+TOP_FEATURES, MOST_COMPARED = 10, 100
 CPU = torch.device("cpu")
 
 
@@ -71,6 +71,11 @@ class Explanation:
             found["confusion"] = (matrix := measures.confusion(h)).tolist()
             found["mean_confusion"] = measures.off_diagonal(matrix)
             found["mean_redundancy"] = measures.off_diagonal(measures.redundancy(h))
+            if (count := len(self.graph.classes)) <= MOST_COMPARED:
+                by_class = (
+                    measures.class_similarity(part, self.classes, count) for part in h.unbind(1)
+                )
+                found["class_similarity"] = [each.tolist() for each in by_class]
         if self.assignment is not None:
             from graphdis.analysis import factors
 
@@ -98,6 +103,11 @@ class Explanation:
                 "share": shares.tolist(),
                 "weight": weights[torch.arange(len(others)), best].tolist(),
             }
+        elif output.components is not None:
+            h = unit(output.components)
+            cosines, best = (h[node] * h[others]).sum(2).max(1)
+            names = [self.component_names[k] for k in best]
+            columns = {"component": names, "cosine": cosines.tolist()} | columns
         if (trust := self.model.edge_trust(self._seen)) is not None:
             columns["trust"] = graph.adjacency.with_values(trust).at(nodes, others).tolist()
         added = (graph.adjacency.at(nodes, others) == 0).tolist()

@@ -246,7 +246,7 @@ def _node(node: Result) -> Summary:
     words = [
         key for key in ("id", "edge", "label", "prediction", "component") if key in neighbours[0]
     ]
-    numbers = [key for key in ("share", "weight", "trust") if key in neighbours[0]]
+    numbers = [key for key in ("share", "cosine", "weight", "trust") if key in neighbours[0]]
     rows = [[*(n[key] for key in words), *(f"{n[key]:.3f}" for key in numbers)] for n in neighbours]
     table = Table(["Neighbour", *map(str.title, [*words[1:], *numbers])], rows, len(words))
     yield from _cut(table, "are in neighbours.csv")

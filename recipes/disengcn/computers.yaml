@@ -3,7 +3,7 @@
 format: 1
 model:
   name: disengcn
-  layers: 2
+  layers: 4
   iterations: 2
   bias: true
   bias_start: 0.1
