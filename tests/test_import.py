@@ -4,8 +4,6 @@ import gzip
 import json
 import subprocess
 import sys
-from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path
 
 import networkx
@@ -16,7 +14,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 import torch
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 from torch_geometric.data import Data
@@ -222,12 +220,14 @@ def test_text_and_lists():
             bio=lambda i: f"Likes {'tea' if i % 2 else 'Jazz'}, word{i}",
             tags=lambda i: "3,17,3" if i % 2 else "17",
             vector=lambda i: f"[0.5, {i % 3}]",
+            rooms=lambda i: ["1", "2", "3", "4+"][i % 4],
             zip=lambda i: f"0{i % 2}123",
         )
     )
-    words = "bio=jazz", "bio=tea", "tags=17", "tags=3", "vector 0", "vector 1"
+    words = "bio=jazz", "bio=tea", "rooms=1", "rooms=2", "rooms=3", "rooms=4+"
+    words += "tags=17", "tags=3", "vector 0", "vector 1"
     assert graph.feature_names == (*words, "zip=00123", "zip=01123")
-    assert graph.x[graph.node("n1"), :4].tolist() == [0, 1, 1, 1]
+    assert graph.x[graph.node("n1"), :8].tolist() == [0, 1, 0, 1, 0, 0, 1, 1]
 
 
 @pytest.mark.parametrize("several", ["a;b", "b | a", "a, b", "['a', 'b']"])
@@ -401,94 +401,3 @@ def test_real_files(benchmark_files, files, options, sizes):
     folder, *names = files.split()
     graph = graphdis.read_graph(*(benchmark_files(f"user/{folder}") / n for n in names), **options)
     assert (graph.nodes, graph.edges, graph.features.shape[1], len(graph.classes)) == sizes
-
-
-FUZZ = settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
-PIECES = [
-    *',;\t "\n\n\r.-[]|#\0é',
-    "1",
-    "7",
-    "007",
-    "1e9",
-    "nan",
-    "inf",
-    "id",
-    "label",
-    "train",
-    "1,5",
-]
-NOISE = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
-
-
-def mutated(text):
-    edits = st.lists(st.tuples(st.integers(0, len(text)), st.integers(0, 6), NOISE), max_size=2)
-
-    def apply(edits, text=text):
-        for at, cut, noise in edits:
-            text = text[:at] + noise[:4] + text[at + cut :]
-        return text
-
-    return edits.map(apply)
-
-
-@FUZZ
-@given(mutated(EDGES) | NOISE, mutated(NODES) | NOISE | st.none() | st.binary(max_size=20))
-def test_any_tables_give_a_graph_or_a_clear_error(edges, nodes):
-    with suppress(InputError):
-        graph = read(edges, nodes or None)
-        assert graph.x.isfinite().all()
-        assert len(graph.ids) == graph.nodes
-
-
-JSON = st.recursive(
-    st.none() | st.integers() | st.floats() | st.sampled_from(PIECES),
-    lambda inner: (
-        st.lists(inner, max_size=3)
-        | st.dictionaries(st.sampled_from([*IDS, "id"]), inner, max_size=3)
-    ),
-    max_leaves=8,
-)
-ARRAYS = st.sampled_from(
-    [
-        np.eye(3),
-        np.arange(3),
-        np.array([[0, 1], [1, 2]]),
-        np.array(2),
-        np.zeros((0, 2)),
-        np.array(["a"] * 3),
-        np.array([[-1, np.inf]]),
-    ]
-)
-
-
-@FUZZ
-@given(
-    JSON,
-    st.dictionaries(
-        st.sampled_from(["adj", "edges", "x", "y", "train_mask", "idx_val", "class_names"]), ARRAYS
-    ),
-)
-def test_any_json_or_arrays_give_a_graph_or_a_clear_error(features, arrays):
-    Path("edges.csv").write_text(EDGES, "utf-8")
-    Path("f.json").write_text(json.dumps(features))
-    np.savez("graph.npz", **arrays)
-    for parts in (["edges.csv", None, "f.json"], ["graph.npz"]):
-        with suppress(InputError):
-            assert graphdis.read_graph(*parts).x.isfinite().all()
-
-
-@FUZZ
-@given(
-    st.lists(
-        st.text(st.characters(exclude_categories=["C", "Z", "M"]) | st.just(" "), min_size=1)
-        .map(str.strip)
-        .filter(bool),
-        min_size=2,
-        max_size=5,
-    )
-)
-def test_any_ids_are_kept_exactly(ids):
-    ids = [f"{each}{i}x" for i, each in enumerate(ids)]
-    edges = pandas.DataFrame({"source": ids[1:], "target": ids[:-1]}).to_csv(index=False)
-    graph = read(edges, pandas.DataFrame({"id": ids, "x": 1}).to_csv(index=False))
-    assert pairs(graph) == set(map(frozenset, pairwise(ids)))

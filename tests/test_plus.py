@@ -28,16 +28,17 @@ def test_the_network(blocks, build):
     trusted = seen.adjacency.with_values(built.edge_trust(seen)).to_dense() ** 2
     similar = inputs.similar_nodes(seen, opt.nearest).to_dense()
     a, f = spread(trusted + opt.bridge * similar), spread(similar)
+    given = spread(seen.adjacency.to_dense() + opt.bridge * similar)
     channels = [
         z,
-        (a + a @ a) @ z / 2,
+        (given + given @ given) @ z / 2,
         sum(power(a, k) for k in range(4)) @ z / 4,
         sum(power(f, k) for k in range(3)) @ z / 3,
     ]
     h = torch.zeros(120, opt.components, opt.component_dim)
     for u in range(120):
         for k in range(opt.components):
-            slope = built.by_degree[:, 0] * (trusted[u].sum().log1p() - 1.5) / 2
+            slope = built.by_degree[:, 0] * (seen.adjacency.counts[u].log1p() - 1.5) / 2
             for weight, channel in zip(
                 (built.attention[:, k] + slope).softmax(0), channels, strict=True
             ):
@@ -72,11 +73,11 @@ def poisoned(tmp_path_factory):
 
 def test_trust_finds_injected_edges_and_spares_a_clean_graph(poisoned):
     clean, attacked = poisoned
-    chances = trust(attacked.for_model(CPU), 8, 0.15, 4)
+    chances = trust(attacked.for_model(CPU), attacked.train, 8, 0.15, 4)
     real = clean.adjacency.at(*attacked.edge_index) > 0
     assert roc_auc_score(real, chances) > 0.95
     assert chances.equal(attacked.adjacency.with_values(chances).transposed().values)
-    assert trust(clean.for_model(CPU), 8, 0.15, 4).mean() > 0.97
+    assert trust(clean.for_model(CPU), clean.train, 8, 0.15, 4).mean() > 0.97
 
 
 def test_trust_restores_accuracy_and_refine_ranks_by_it(poisoned):

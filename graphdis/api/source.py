@@ -81,9 +81,19 @@ class Source:
         return [RUN] * (self.saved is None)
 
     def check_apart(self, out: str | Path | None) -> None:
-        """A job that replaces a folder's content must not take its own run with it."""
-        if self.saved and out and self.saved.path.resolve() == Path(out, RUN).resolve():
-            raise InputError(f"{out} holds the run itself. Choose another --out.")
+        """A job that replaces a folder's content must not take its own input with it."""
+        if self.saved:
+            clash = out and self.saved.path.resolve() == Path(out, RUN).resolve()
+        else:
+            clash = (
+                out
+                and self.plan.data.name
+                and Path(self.plan.data.name).resolve() == Path(out).resolve()
+            )
+        if clash:
+            raise InputError(
+                f"The result could overwrite its own input in {out}. Choose another --out."
+            )
 
 
 def _saved(source: str | Path | type | Run) -> Run | None:

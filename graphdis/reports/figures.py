@@ -102,7 +102,7 @@ def similarities(
         rows = unit(x[nodes[order]] if isinstance(x, Tensor) else x.take(nodes[order]).to_dense())
         cosines = rows @ rows.T
         low, high = cosines.flatten().quantile(torch.tensor([0.01, 0.99])).tolist()
-        image = axes.imshow(cosines, cmap="Blues", vmin=low, vmax=max(high, low + 1e-3))
+        image = axes.imshow(cosines.numpy(), cmap="Blues", vmin=low, vmax=max(high, low + 1e-3))
         axes.set(title=title, xticks=[], yticks=[])
         axes.spines[:].set_visible(False)
         bar = figure.colorbar(image, cax=axes.inset_axes((0, -0.07, 1, 0.04)), location="bottom")

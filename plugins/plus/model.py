@@ -1,5 +1,6 @@
 """The network: components that attend to four channels, and agree across noisy views."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -25,7 +26,7 @@ from .inputs import similar_nodes, smoothed, weighted
 from .trust import trust
 
 WARMUP = 50  # epochs over which the consistency loss comes in
-LABEL_STEPS = 20
+LABEL_STEPS, ATTENTION_LR = 20, 0.2
 HELD_OUT = 0.3  # of the training nodes, while attention is learned
 ENOUGH_FEATURES = 16  # nodes with fewer get less input dropout
 USUAL_SHARES = 0.4, 2.5  # times a class's even share, beyond which guesses are pushed back
@@ -50,8 +51,8 @@ class Options(GradientOptions):
         0.05, "Weight of the feature graph's edges among the given ones.", ge=0, search=(0, 0.2)
     )
     own: float = option(1.0, "First attention to the node itself; 0 is none.", ge=0)
-    near: float = option(1.0, "The same for one and two hops.", ge=0)
-    far: float = option(1.0, "The same for all the hops.", ge=0)
+    near: float = option(1.0, "The same for one and two hops along the given edges.", ge=0)
+    far: float = option(1.0, "The same for all the hops, along the trusted edges.", ge=0)
     similar: float = option(1.0, "The same for the feature graph.", ge=0)
     attention_epochs: int = option(60, "Epochs in which held-out labels teach the attention.", ge=0)
 
@@ -84,24 +85,35 @@ class Structure:
     """The graphs that the channels spread along."""
 
     def __init__(self, graph: Graph, opt: Options) -> None:
-        a, found = (
+        given, found = (
             graph.adjacency,
             similar_nodes(graph, opt.nearest if opt.bridge or opt.similar else 0),
         )
-        self.trust = trust(graph, opt.nearest, opt.tolerance, opt.pooling)
-        self.edges = a = a.with_values(a.values * self.trust**opt.severity)
-        self.degrees = a.row_sums().log1p()
-        if found is not None and opt.bridge:
-            joined = a.at(found.rows, found.columns) + opt.bridge
-            a = a.with_entries(found.rows, found.columns, joined)
-        used = [a, found] if found is not None and opt.similar else [a]
-        self.matrices = tuple(each.with_self_loops().degree_normalized() for each in used)
+        # Edges that were judged by a label would seem to foretell it, and so mislead the attention.
+        known = graph.train & ~graph.derived(held_out) if opt.attention_epochs else graph.train
+        self.trust = trust(graph, known, opt.nearest, opt.tolerance, opt.pooling)
+        self.edges = given.with_values(given.values * self.trust**opt.severity)
+        self.degrees = given.row_sums().log1p()
+
+        def bridged(a: SparseMatrix) -> SparseMatrix:
+            if found is None or not opt.bridge:
+                return a
+            return a.with_entries(
+                found.rows, found.columns, a.at(found.rows, found.columns) + opt.bridge
+            )
+
+        graphs = {
+            "near": bridged(given) if opt.near else None,
+            "far": bridged(self.edges) if opt.far else None,
+            "similar": found if opt.similar else None,
+        }
+        self.matrices = {k: a.with_self_loops().degree_normalized() for k, a in graphs.items() if a}
 
 
-def held_out(graph: Graph, luck: int) -> Tensor:
+def held_out(graph: Graph) -> Tensor:
     """A mask of the training nodes that teach the attention."""
     train = graph.train_nodes
-    order = torch.randperm(len(train), generator=torch.Generator().manual_seed(luck), device="cpu")
+    order = torch.randperm(len(train), generator=torch.Generator().manual_seed(0), device="cpu")
     chosen = train[order[: int(HELD_OUT * len(train))].to(train.device)]
     return torch.zeros_like(graph.train).index_fill(0, chosen, True)
 
@@ -124,13 +136,12 @@ class AdgcnPlus(Supervised[Options]):
         "model.far": 0,
         "model.similar": 0,
         "model.bridge": 0,
-        "model.nearest": 0,
+        "model.tolerance": 1,
         "model.consistency": 0,
         "model.input_dropout": 0.1,
         "model.weight_decay": 1e-5,
         "model.attention_epochs": 1,
     }
-    luck: Tensor
 
     def build(self, opt: Options, shape: Shape) -> None:
         width = opt.components * opt.component_dim
@@ -141,7 +152,6 @@ class AdgcnPlus(Supervised[Options]):
         lean = torch.eye(len(self.used)).repeat(1, opt.components)[:, : opt.components]
         self.attention = nn.Parameter(logits[:, None] + lean * bool(opt.attention_epochs))
         self.by_degree = nn.Parameter(torch.zeros(len(self.used), 1))
-        self.register_buffer("luck", torch.randint(2**31, ()))
 
     def structure(self, graph: Graph) -> Structure:
         return graph.whole.derived(Structure, self.opt)
@@ -151,29 +161,22 @@ class AdgcnPlus(Supervised[Options]):
         return Reach(hops, bystanders=bool(self.opt.consistency))
 
     def whole_matrices(self, graph: Graph) -> tuple[SparseMatrix, ...]:
-        return self.structure(graph).matrices
+        return tuple(self.structure(graph).matrices.values())
 
     def weights(self, graph: Graph, nodes: Tensor | slice) -> Tensor:
-        """[channels in use, nodes, components]. A node with more trusted edges may differ."""
+        """[channels in use, nodes, components]. They vary with the degree."""
         slopes = self.by_degree * (graph.local(self.structure(graph).degrees)[nodes] - 1.5) / 2
         return (self.attention[:, None] + slopes[..., None]).softmax(0)
 
-    def sources(self, z: Tensor, graph: Graph) -> list[Tensor]:
-        wanted, (spread, *similar) = (
-            [self.attention_names[i] for i in self.used],
-            self.edge_matrices(graph),
-        )
-        found = {"own": z, "similar": smoothed(similar[0], z, 2) if similar else z}
-        once = twice = z
-        if "near" in wanted:
-            twice = spread @ (once := spread @ z)
-            found["near"] = (once + twice) / 2
-        if "far" in wanted and "near" in wanted:  # go on from the second hop
-            beyond = (self.opt.hops - 1) * smoothed(spread, twice, self.opt.hops - 2)
-            found["far"] = (z + once + beyond) / (self.opt.hops + 1)
-        elif "far" in wanted:
-            found["far"] = smoothed(spread, z, self.opt.hops)
-        return [found[name] for name in wanted]
+    def sources(self, z: Tensor, graph: Graph) -> Iterator[Tensor]:
+        matrices = dict(zip(self.structure(graph).matrices, self.edge_matrices(graph), strict=True))
+        for name in (self.attention_names[place] for place in self.used):
+            if name not in matrices:
+                yield z
+            elif name == "near":
+                yield matrices[name] @ smoothed(matrices[name], z, 1)
+            else:
+                yield smoothed(matrices[name], z, self.opt.hops if name == "far" else 2)
 
     def encode(self, graph: Graph, views: int, nodes: Tensor | slice = slice(None)) -> Tensor:
         """[nodes, views, components, width]. The views spread along the edges together."""
@@ -227,7 +230,7 @@ class AdgcnPlus(Supervised[Options]):
         return self.first.weight.unflatten(1, (self.opt.components, -1))
 
     def make_optimizers(self) -> list[torch.optim.Optimizer]:
-        steerer = torch.optim.Adam([self.attention, self.by_degree], 0.05, fused=True)
+        steerer = torch.optim.Adam([self.attention, self.by_degree], ATTENTION_LR, fused=True)
         return [self.optimizer(self.learners()), steerer]
 
     def learners(self) -> list[nn.Parameter]:
@@ -237,7 +240,7 @@ class AdgcnPlus(Supervised[Options]):
         """Attention learns from labels that the weights have not seen. Those that they have seen
         would favour whichever channel is easiest to learn by heart."""
         opt, steering, train = self.opt, [self.attention, self.by_degree], graph.train_nodes
-        held = graph.local(graph.whole.derived(held_out, int(self.luck)))[train]
+        held = graph.local(graph.whole.derived(held_out))[train]
         held &= (
             self.run_state.epoch <= opt.attention_epochs
             and len(self.used) > 1

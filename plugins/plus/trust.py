@@ -19,8 +19,8 @@ FIRST_RATE = 0.1
 FITTED_PAIRS = 200_000  # the regression reads no more edges, nor pairs of noise
 
 
-def trust(graph: Graph, nearest: int, tolerance: float, pooling: float) -> Tensor:
-    """The chance that each entry of the adjacency is real.
+def trust(graph: Graph, known: Tensor, nearest: int, tolerance: float, pooling: float) -> Tensor:
+    """The chance that each entry of the adjacency is real, by the labels of the `known` nodes.
 
     Even a clean graph has edges that nothing supports, so `tolerance` is taken off each node's
     rate. Soft edges that are still faint are judged by the rest, and do not sway the fit.
@@ -32,7 +32,7 @@ def trust(graph: Graph, nearest: int, tolerance: float, pooling: float) -> Tenso
         needed = len(firm) * (120 + 20 * len(graph.classes))
         require_memory(needed, "Judging the edges", "model.tolerance=1 trusts them all.")
         with torch.no_grad():
-            mixture = _Mixture(graph, a.with_values(chances).select(firm), nearest, pooling)
+            mixture = _Mixture(graph, known, a.with_values(chances).select(firm), nearest, pooling)
             rates = (mixture.rates - tolerance).clamp_min(0) / (1 - tolerance) + 1e-4
             odds = torch.empty_like(chances).masked_scatter(firm, mixture.odds)
             odds[~firm] = mixture.odds_of(a.rows[~firm], a.columns[~firm])
@@ -42,7 +42,9 @@ def trust(graph: Graph, nearest: int, tolerance: float, pooling: float) -> Tenso
 
 
 class _Mixture:
-    def __init__(self, graph: Graph, edges: SparseMatrix, nearest: int, pooling: float) -> None:
+    def __init__(
+        self, graph: Graph, known: Tensor, edges: SparseMatrix, nearest: int, pooling: float
+    ) -> None:
         self.edges, self.x = edges, graph.from_features(directions)
         self.described = similar_nodes(graph, nearest)
         u, v, self.degrees = edges.rows, edges.columns, edges.counts.to(edges.values)
@@ -56,7 +58,7 @@ class _Mixture:
         noise = noise[0][noise[0] != noise[1]], noise[1][noise[0] != noise[1]]
         fixed, fixed_noise = self._fixed(u, v), self._fixed(*noise)
 
-        self.classes = _Beliefs(graph, edges, self.x, self.described)
+        self.classes = _Beliefs(graph, known, edges, self.x, self.described)
         self.chances, self.rates = (
             torch.ones_like(edges.values),
             torch.full_like(self.degrees, FIRST_RATE),
@@ -123,21 +125,22 @@ class _Beliefs:
     def __init__(
         self,
         graph: Graph,
+        known: Tensor,
         edges: SparseMatrix,
         x: Tensor | SparseMatrix,
         similar: SparseMatrix | None,
     ) -> None:
         self.edges, classes = edges, 1 if graph.multilabel else len(graph.classes)
-        y = graph.y[graph.train]
+        y = graph.y[known]
         y = (
             y.new_zeros(len(y), dtype=torch.int64) if graph.multilabel else y
         )  # one class: no evidence
         self.shares = F.normalize(y.bincount(minlength=classes).to(edges.values) + 1, 1, 0)
-        known = F.one_hot(y, classes).to(edges.values)
+        labels = F.one_hot(y, classes).to(edges.values)
         self.prior = self.shares.log().repeat(graph.nodes, 1)
         if similar is not None and len(y):
-            self.prior = _from_features(x, similar, graph.train, known)
-        self.prior[graph.train] = (known + 1e-3).log()
+            self.prior = _from_features(x, similar, known, labels)
+        self.prior[known] = (labels + 1e-3).log()
         self.messages = self.prior.new_zeros(classes, len(edges.values))  # to each entry's row
 
     def _totals(self) -> Tensor:

@@ -2,7 +2,9 @@
 format: 1
 model:
   name: adgcn-plus
-  scale: 3
+  scale: 1.5
+  idf: 0
+  bridge: 0
   node_dropout: 0
   consistency: 0
-  tolerance: 0.4
+  weight_decay: 0.001

@@ -31,7 +31,7 @@ def speed():
     row("Graph", "Plain PyTorch, ms", "Kernel, ms", "Kernel, captured, ms", "Ratio", "Peak MB")
     for data in SIZES:
         settings = authors_size(data)
-        with mock.patch.object(aggregation, "checked_layer", lambda *_: aggregation._layer):
+        with mock.patch.object(aggregation, "checked_layer", return_value=aggregation._layer):
             plain, _ = epoch(data, settings)
         (kernel, peak), (captured, _) = epoch(data, settings), epoch(data, settings, capture=True)
         times = (f"{each:.1f}" for each in (plain, kernel, captured, plain / min(kernel, captured)))

@@ -205,7 +205,7 @@ def _identifies(name: str, column: Column) -> bool:
         return False
     whole = [int(cell.partition(".")[0]) for cell in cells.to_pylist()]
     low, high = min(whole), max(whole)
-    counting = high - low < 1.1 * len(column)
+    counting = high - low < 1.1 * len(column) or len(set(np.diff(sorted(whole)))) == 1
     return counting or low >= 10**10 or len(str(low)) == len(str(high)) >= 6
 
 

@@ -15,6 +15,7 @@ _POINT = rf"[+-]?((\d+|[1-9]\d{{0,2}}(,\d{{3}})+)(\.\d*)?|\.\d+){_POWER}"
 _COMMA = rf"[+-]?(\d+|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d+)?{_POWER}"
 _INFINITE = r"(?i)[+-]?(inf(inity)?|∞)"
 _DATE = r"\d{4}-\d\d-\d\d([T ].*)?"
+FEW_VALUES = 12
 MOSTLY = 0.7  # a column with this share of numbers is of numbers, and the rest are mistakes
 
 
@@ -65,7 +66,8 @@ def _from_text(table: Table, place: int, cells: Column, must: bool) -> np.ndarra
         return np.asarray(days.cast(pa.int64()).cast(pa.float64()))[rows] / 86400
     number, count = point | comma, int((~missing).sum())
     if not (number | missing | infinite).all():
-        if not must and number.sum() < max(3, MOSTLY * count):
+        few = 4 * count <= min(len(rows), 4 * FEW_VALUES)  # grades such as 1, 2, 3 and "4+"
+        if not must and (few or number.sum() < max(3, MOSTLY * count)):
             return None
         if not must and (~number & matches(distinct, r"\d+(, ?\d+)+")).any():  # lists of ids
             return None
