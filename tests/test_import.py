@@ -246,6 +246,20 @@ def test_a_comma_in_a_class_name_and_values_that_mean_unknown():
     assert (graph.classes, int(graph.labelled.sum())) == (("Arts, Crafts", "NA"), 20)
 
 
+@pytest.mark.parametrize(
+    "names", [("=cmd|' /C calc'!A0", "a&amp;b;"), ("[b]x[/b]", "[red]"), ("Lee, Ann", "Lee, Bo")]
+)
+def test_marks_in_class_names_part_nothing(names):
+    assert read(*table(label=lambda i: names[i % 2])).classes == names
+
+
+def test_features_with_no_ids_are_refused():
+    read()
+    Path("f.csv").write_text("x,y\n" + "".join(f"0.{i},1\n" for i in range(6)))
+    with pytest.raises(InputError, match="most ids in column 'x' are of no node"):
+        graphdis.read_graph("edges.csv", "nodes.csv", "f.csv")
+
+
 def test_a_split_column():
     files = table(
         label=lambda i: i % 2, fold=lambda i: ["Train", "train", "test", "", "dev"][i % 5]

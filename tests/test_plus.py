@@ -56,7 +56,7 @@ def test_the_network(blocks, build):
 
 def test_the_target_pushes_back_from_a_collapse():
     scores = (torch.tensor([2.0, 0, 0]) + 0.1 * torch.randn(50, 2, 3)).requires_grad_()
-    (slope,) = torch.autograd.grad(model.disagreement(scores, 0.3), scores)
+    (slope,) = torch.autograd.grad(model.disagreement(scores, 0.3, 2.5), scores)
     assert slope[..., 0].mean() > 0
 
 
@@ -87,7 +87,7 @@ def test_trust_restores_accuracy_and_refine_ranks_by_it(poisoned):
         for tolerance in (0.15, 1)
     )
     assert wary.metrics["test_accuracy"].mean > blind.metrics["test_accuracy"].mean + 0.02
-    result = graphdis.refine(wary)
+    result = graphdis.refine(wary, settings={"refine.nearest": 0})
     with Path(result.out, "changes.csv").open() as file:
         given = [row for row in csv.DictReader(file) if float(row["old_weight"])]
     ends = torch.tensor([[int(row["source"]), int(row["target"])] for row in given]).T

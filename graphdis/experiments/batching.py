@@ -30,7 +30,7 @@ def defaults(model: str, graph: Graph, asked: Settings) -> dict[str, Any]:
     if whole or not takes_batches(kind):
         return {}
     if whole_bytes(graph) > WHOLE_BYTES:
-        schedule = {"train.epochs": 50, "train.patience": 5, "train.average": 0}
+        schedule = {"train.epochs": 30, "train.patience": 3, "train.average": 0}
         return {"train.batch_size": USUAL_BATCH, **schedule, **kind.large_defaults}
     needed = team.launched() or whole_bytes(graph) > memory.available()
     return {"train.batch_size": USUAL_BATCH} if needed else {}

@@ -49,3 +49,4 @@ def saved(folder: Path, stem: str) -> Iterator[Figure]:
         for name in jobs.figure_names(stem):
             with files.writing(folder), files.atomic(folder / name) as draft:
                 figure.savefig(draft, format=name.rpartition(".")[2], dpi=DPI)
+            figure.set_layout_engine("none")  # the first has laid it out

@@ -14,7 +14,7 @@ from graphdis.ops.subgraph import around
 from graphdis.sdk import Model, Supervised
 from graphdis.training import team
 
-EPOCH_BATCHES = 100  # an epoch ends after so many, so that validation comes often on any graph
+EPOCH_BATCHES = 50  # an epoch ends after so many, so that validation comes often on any graph
 EXACT_NODES, VALIDATED_NODES = 100_000, 10_000  # a larger graph is validated on a sample
 WARM_EPOCHS = 3  # before a step is captured
 

@@ -29,7 +29,6 @@ WARMUP = 50  # epochs over which the consistency loss comes in
 LABEL_STEPS, ATTENTION_LR = 20, 0.2
 HELD_OUT = 0.3  # of the training nodes, while attention is learned
 ENOUGH_FEATURES = 16  # nodes with fewer get less input dropout
-USUAL_SHARES = 0.4, 2.5  # times a class's even share, beyond which guesses are pushed back
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,15 +68,18 @@ class Options(GradientOptions):
 
     consistency: float = option(0.5, "Weight of the views' disagreement.", ge=0, search=(0.2, 2))
     temperature: float = option(0.3, "Sharpening of their mean.", gt=0, le=1, search=(0.15, 0.6))
+    leeway: float = option(
+        2.5, "How many times an even share a class may be guessed to have.", ge=1
+    )
 
 
-def disagreement(scores: Tensor, temperature: float) -> Tensor:
+def disagreement(scores: Tensor, temperature: float, leeway: float) -> Tensor:
     """GRAND's loss, for [nodes, views, classes] scores. Left alone, it can draw every node into one
     class, so the target gives less to a class that has far more than its share, and the reverse."""
     p = scores.permute(2, 1, 0).contiguous().softmax(0)
     mean = p.detach().mean(1, keepdim=True).clamp_min(1e-20)
     shares = (mean.log() / temperature).softmax(0).mean(2, keepdim=True).clamp_min(1e-6) * len(p)
-    target = ((mean * shares.clamp(*USUAL_SHARES) / shares).log() / temperature).softmax(0)
+    target = ((mean * shares.clamp(1 / leeway, leeway) / shares).log() / temperature).softmax(0)
     return (p - target).square().sum(0).mean()
 
 
@@ -263,6 +265,6 @@ class AdgcnPlus(Supervised[Options]):
             loss_of(train[held]).backward(inputs=steering, retain_graph=True)
         if agree:
             weight = opt.consistency * min(1, self.run_state.epoch / WARMUP)
-            loss = loss + weight * disagreement(scores, opt.temperature)
+            loss = loss + weight * disagreement(scores, opt.temperature, opt.leeway)
         loss.backward(inputs=self.learners())
         return loss

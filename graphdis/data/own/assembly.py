@@ -191,6 +191,11 @@ class _Assembly:
     def _columns(self, listing: _Listing, rows: np.ndarray, first: bool) -> None:
         """`rows` holds each node's row, or -1. The first table gives the label and the split."""
         asked, made, table, id_place = self.asked, self.made, listing.table, listing.place
+        if not first and 2 * int((rows >= 0).sum()) < min(len(table), len(rows)):
+            raise InputError(
+                f"{table.source}: most ids in column {table.name(id_place)!r} are of no node. "
+                "Give it a column of the nodes' ids."
+            )
         if extra := len(table) - int((rows >= 0).sum()):
             self.note(f"{table.source}: {extra:,} rows are of no listed node, and are dropped.")
         if lacking := int((rows < 0).sum()):

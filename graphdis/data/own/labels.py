@@ -15,15 +15,18 @@ from graphdis.errors import InputError
 
 
 def _parts(cells: Column) -> Column:
-    """Semicolons and bars part labels. Commas do if that explains the cells with fewer names."""
-    listed = matches(cells, r"\[.*\]|").all()
-    if listed:
-        cells = pc.replace_substring_regex(cells, r"""^\[|\]$|['"]""", "")
-    by_comma = pc.split_pattern_regex(cells, "[;|,]")
-    names = pc.utf8_trim_whitespace(pc.list_flatten(by_comma))
-    if listed or len(names.unique()) < len(cells) or 1.5 * len(names.unique()) <= len(names):
-        return by_comma
-    return pc.split_pattern_regex(cells, "[;|]")
+    """Each distinct cell's labels. A mark parts labels only if the parts recur in other cells, so a
+    class's name may hold one. Commas are common in names, and need more of that."""
+    if matches(cells, r"(\[[^\[\]]*\])?").all() and matches(cells, r""".*[,'"].*""").any():
+        return pc.split_pattern(pc.replace_substring_regex(cells, r"""[\[\]'"]""", ""), ",")
+    for marks, repeats in (("[;|]", 1), ("[;|,]", 1.4)):
+        parts = pc.split_pattern_regex(cells, marks)
+        names = pc.utf8_trim_whitespace(pc.list_flatten(parts))
+        uses = set(zip(pc.list_parent_indices(parts).to_pylist(), names.to_pylist(), strict=True))
+        used = [name for _, name in uses if name]
+        if len(names) > len(cells) and len(used) > repeats * len(set(used)):
+            return parts
+    return pc.split_pattern(cells, "\0")
 
 
 def _one_spelling(names: Column, counts: np.ndarray) -> Column:
