@@ -331,3 +331,8 @@ def test_a_ray_cluster_gives_the_same_numbers_though_a_node_is_killed(monkeypatc
         assert json.loads(output)["results"] == expected
     finally:
         cluster.shutdown()
+
+
+def test_cutting_the_models_down_leaves_out_their_settings():
+    work = graphdis.run("adgcn-table3", settings={"model.name": ["gcn", "mlp"]}, dry_run=True)
+    assert [row["row"] for row in work["results"]] == ["gcn"] * 3 + ["mlp"] * 3

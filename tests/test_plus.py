@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from graphdis.plugins.plus import inputs, model
+from graphdis.plugins.plus import inputs, labels, model
 from graphdis.plugins.plus.trust import trust
 from sklearn.metrics import roc_auc_score
 from torch.testing import assert_close
@@ -44,7 +44,7 @@ def test_the_network(blocks, build):
             ):
                 h[u, k] += weight * channel.view_as(h)[u, k]
     y = known = (seen.y[:, None] == torch.arange(3)).float()
-    for _ in range(model.LABEL_STEPS):
+    for _ in range(labels.STEPS):
         y = torch.where(
             seen.train[:, None], known, (trusted / trusted.sum(1, keepdim=True)).nan_to_num() @ y
         )
@@ -52,6 +52,22 @@ def test_the_network(blocks, build):
     assert_close(
         built(seen).scores, scores + 0.5 * (y / y.mean(0) + 0.05).log(), rtol=1e-4, atol=1e-4
     )
+
+
+def test_communities_outvote_misleading_training_nodes():
+    """Two dense halves. Each training node also links to some nodes of the other half."""
+    y, rng = torch.arange(200) % 2, torch.Generator().manual_seed(0)
+    linked = (y[:, None] == y) & (torch.rand(200, 200, generator=rng) < 0.03)
+    for node in range(10):
+        linked[node, 20 + 6 * node + 1 - node % 2 : 26 + 6 * node : 2] = True
+    graph = graphdis.Graph.from_arrays(
+        None, linked.nonzero().T, y, train=range(10), val=range(10, 20), test=range(20, 200)
+    ).for_model(CPU)
+    plain, pooled = (
+        (labels.label_scores(graph, graph.adjacency, each).argmax(1) == y).float().mean()
+        for each in (False, True)
+    )
+    assert pooled > 0.97 > plain
 
 
 def test_the_target_pushes_back_from_a_collapse():

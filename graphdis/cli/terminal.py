@@ -51,8 +51,24 @@ def print_summary(summary: summaries.Summary) -> None:
     for part in summary:
         if isinstance(part, summaries.Line):
             say(part.text, part.style)
-        else:
-            print_table(list(part.columns), part.rows, range(part.words, len(part.columns)))
+            continue
+        for places in _fitting(part):
+            header, *rows = ([row[i] for i in places] for row in (part.columns, *part.rows))
+            print_table(list(map(str, header)), rows, range(part.words, len(places)))
+
+
+def _fitting(table: summaries.Table) -> Iterator[list[int]]:
+    """A wide table's columns in groups, so that no number is broken over two lines."""
+    columns = zip(table.columns, *table.rows, strict=True)
+    widths = [2 + max(text(cell).cell_len for cell in column) for column in columns]
+    places = words = list(range(table.words))
+    room = max(out.width // 2, out.width - sum(widths[: table.words]))
+    for place in range(table.words, len(widths)):
+        if places != words and sum(widths[places[table.words] : place + 1]) > room:
+            yield places
+            places = words
+        places = [*places, place]
+    yield places
 
 
 class _Notices(logging.Handler):

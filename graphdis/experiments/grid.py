@@ -77,7 +77,10 @@ def expand(path: Path, from_file: Settings, overrides: Settings) -> Grid:
             raise InputError(
                 f"{where.origin}: {name!r} is no model or dataset. {suggest(name, known)}"
             )
-    models = list(dict.fromkeys(_model(chosen, path) for _, chosen, _ in spread))
+    # A model that the overrides cut out still owns its settings in the file.
+    uncut = _combinations({k: v for k, v in from_file.items() if k == "model.name"})
+    named = [chosen for _, chosen, _ in spread] + [chosen for chosen, _ in uncut if chosen]
+    models = list(dict.fromkeys(_model(chosen, path) for chosen in named))
     cells = [_cell(*each, models, opt.command, path) for each in spread]
     distinct = {(c.row, c.data, c.split, c.threat and c.threat.method): c for c in cells}
     rows = list(dict.fromkeys(cell.row for cell in cells))

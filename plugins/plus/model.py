@@ -23,10 +23,11 @@ from graphdis.sdk import (
 )
 
 from .inputs import similar_nodes, smoothed, weighted
+from .labels import label_scores
 from .trust import trust
 
 WARMUP = 50  # epochs over which the consistency loss comes in
-LABEL_STEPS, ATTENTION_LR = 20, 0.2
+ATTENTION_LR = 0.2
 HELD_OUT = 0.3  # of the training nodes, while attention is learned
 ENOUGH_FEATURES = 16  # nodes with fewer get less input dropout
 
@@ -65,6 +66,7 @@ class Options(GradientOptions):
     severity: float = option(1.0, "An edge weighs its trust to this power.", gt=0, le=10)
 
     labels: float = option(0.0, "Weight of label propagation in the scores.", ge=0, search=(0, 1))
+    communities: bool = option(False, "Have propagated labels only name the graph's communities.")
 
     consistency: float = option(0.5, "Weight of the views' disagreement.", ge=0, search=(0.2, 2))
     temperature: float = option(0.3, "Sharpening of their mean.", gt=0, le=1, search=(0.15, 0.6))
@@ -121,14 +123,7 @@ def held_out(graph: Graph) -> Tensor:
 
 
 def propagated_labels(graph: Graph, opt: Options) -> Tensor:
-    """Log shares of the training labels, spread along trusted edges, as if classes were equal."""
-    edges, train = graph.derived(Structure, opt).edges, graph.train[:, None]
-    classes = torch.arange(len(graph.classes), device=train.device)
-    y = known = (graph.y == 1 if graph.multilabel else graph.y[:, None] == classes).float()
-    mean = edges.with_values(edges.values + 1e-12).row_normalized()
-    for _ in range(LABEL_STEPS):
-        y = known.where(train, mean @ y)
-    return (y / y.mean(0).clamp_min(1e-12) + 0.05).log()
+    return label_scores(graph, graph.derived(Structure, opt).edges, opt.communities)
 
 
 class AdgcnPlus(Supervised[Options]):

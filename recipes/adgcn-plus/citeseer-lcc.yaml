@@ -7,23 +7,26 @@ model:
   near: 0
   similar: 0
   attention_epochs: 0
-  component_dim: 8
+  component_dim: 12
   hops: 6
-  scale: 0.19
-  idf: 0.15
-  bridge: 0.08
-  input_dropout: 0.53
+  scale: 0.18
+  idf: 0.02
+  bridge: 0.14
+  input_dropout: 0.48
   node_dropout: 0.38
   dropout: 0.18
-  consistency: 1.1
+  consistency: 0.65
   temperature: 0.24
   lr: 0.02
-  weight_decay: 0.0011
+  weight_decay: 0.0007
+  tolerance: 0.26
+  severity: 1.4
+  pooling: 1.3
 data:
   name: citeseer-lcc
   split: prognn
 train:
-  epochs: 250
-  patience: 80
+  epochs: 170
+  patience: 50
   select: val_loss
   average: 0.95

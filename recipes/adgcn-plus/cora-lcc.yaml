@@ -7,23 +7,26 @@ model:
   near: 0
   similar: 0
   attention_epochs: 0
-  component_dim: 8
-  hops: 8
-  scale: 0.5
-  idf: 0.3
+  component_dim: 12
+  hops: 11
+  scale: 0.78
+  idf: 0.42
   bridge: 0.04
-  input_dropout: 0.78
+  input_dropout: 0.56
   node_dropout: 0.55
   dropout: 0.25
-  consistency: 1
+  consistency: 1.9
   temperature: 0.24
   lr: 0.025
-  weight_decay: 0.0022
+  weight_decay: 0.0013
+  tolerance: 0.13
+  severity: 1.35
+  pooling: 7
 data:
   name: cora-lcc
   split: prognn
 train:
-  epochs: 250
-  patience: 80
+  epochs: 170
+  patience: 50
   select: val_loss
   average: 0.95

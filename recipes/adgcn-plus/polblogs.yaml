@@ -13,6 +13,7 @@ model:
   severity: 3
   labels: 30
   consistency: 0
+  communities: true
 data:
   name: polblogs
   split: prognn

@@ -8,23 +8,24 @@ model:
   similar: 0
   attention_epochs: 0
   component_dim: 4
-  hops: 14
-  scale: 1.35
+  hops: 10
+  scale: 2
   idf: 0.1
   bridge: 0
-  input_dropout: 0.58
+  input_dropout: 0.8
   node_dropout: 0.55
   dropout: 0.55
-  consistency: 0.57
+  consistency: 2
   temperature: 0.17
   lr: 0.06
   weight_decay: 0.0011
   tolerance: 1
+  leeway: 1.2
 data:
   name: pubmed
   split: public
 train:
-  epochs: 200
-  patience: 50
-  select: val_loss
+  epochs: 250
+  patience: 80
+  select: val_accuracy
   average: 0.95
