@@ -79,11 +79,11 @@ class Convolution(nn.Module):
         self.first, self.second = Linear(features, opt.hidden), Linear(opt.hidden, opt.embedding)
 
     def forward(self, x: Features, *graphs: SparseMatrix) -> list[Tensor]:
-        projected, results = x @ self.first.weight, []
+        projected, results = self.first.product(x), []
         for matrix in graphs:
             hidden = self.first.biased(matrix @ projected).relu_()
             hidden = dropout(hidden, self.opt.dropout, self.training)
-            z = self.second.biased(matrix @ (hidden @ self.second.weight))
+            z = self.second.biased(matrix @ self.second.product(hidden))
             results.append(z.relu() if self.opt.form == "paper" else z)
         return results
 

@@ -77,7 +77,10 @@ def test_it_takes_dense_features_and_weighted_edges(model, blocks):
     graph = blocks.from_arrays(
         x, blocks.edge_index, blocks.y, edge_weight=weights, **blocks.split._asdict()
     )
-    assert graphdis.train(model, graph, epochs=EPOCHS).metrics["test_accuracy"].mean > 0.7
+    run, nodes = graphdis.train(model, graph, epochs=EPOCHS), torch.tensor([119, 4, 0, 4])
+    assert run.metrics["test_accuracy"].mean > 0.7
+    some = run.model().scores(graph.for_model(torch.device("cpu")), nodes)
+    assert_close(some, run.predict().scores[nodes], rtol=1e-4, atol=1e-4)
 
 
 def test_it_serves_a_bare_graph_or_names_the_models_that_can(model, blocks):

@@ -20,6 +20,7 @@ from graphdis.sdk import Output, unit
 
 FITTED_NODES = 50_000  # the centres of a larger graph come from a sample
 SILHOUETTE_NODES = 1000
+LEADING_SHARE = 0.6
 TRIED_COUNTS = range(2, 13)
 
 
@@ -54,33 +55,38 @@ def has_classes(graph: Graph) -> bool:
 
 def cluster(x: Tensor, graph: Graph, opt: ClusterOptions, seed: int) -> Clustering:
     """Cluster every node by the direction of its vector, and score the test nodes."""
-    points, axes = _principal(unit(x.cpu()))
+    space = _Space(unit(x.cpu()))
     with threadpool_limits(torch.get_num_threads()), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct points than clusters
         count = opt.clusters or (len(graph.y[graph.labelled].unique()) if has_classes(graph) else 0)
         count = count or max(
             (count for count in TRIED_COUNTS if count <= graph.nodes),
-            key=lambda count: modularity(graph, _k_means(axes, count, seed)[0]),
+            key=lambda count: modularity(graph, _k_means(space, count, seed)[0]),
         )
-        repeats = [_k_means(axes, count, seed + 1000 * i) for i in range(opt.repeats)]
-        scores = [_scores(points, found, graph) for found, _ in repeats]
+        repeats = [_k_means(space, count, seed + 1000 * i) for i in range(opt.repeats)]
+        scores = [_scores(space.points, found, graph) for found, _ in repeats]
     best = min(repeats, key=lambda repeat: repeat[1])[0]
     return Clustering(best.bincount().argsort(descending=True, stable=True).argsort()[best], scores)
 
 
-def _principal(x: Tensor) -> tuple[np.ndarray, Tensor]:
-    """The vectors, and their principal coordinates, each divided by the root of its spread.
+class _Space:
+    def __init__(self, x: Tensor) -> None:
+        self.points, centred = x.numpy(), x - x.mean(0)
+        variances, directions = torch.linalg.eigh((centred.T @ centred).double())
+        self._variances = variances.flip(0).clamp_min(1e-12)
+        self._axes = centred @ (directions.flip(1) * self._variances**-0.25).float()
 
-    Left whole, the widest axis draws k-means into halving the largest group.
-    """
-    centred = x - x.mean(0)
-    variances, directions = torch.linalg.eigh((centred.T @ centred).double())
-    scaled = directions * variances.clamp_min(1e-12) ** -0.25
-    return x.numpy(), centred @ scaled.flip(1).float()
+    def for_clusters(self, count: int) -> np.ndarray:
+        """Trained on classes, vectors lie along count - 1 axes, and the widest draws k-means into
+        halving the largest group. So each of those is divided by the root of its spread."""
+        leading = max(2, count - 1)
+        if self._variances[:leading].sum() < LEADING_SHARE * self._variances.sum():
+            return self.points
+        return unit(self._axes[:, :leading]).numpy()
 
 
-def _k_means(axes: Tensor, count: int, seed: int) -> tuple[Tensor, float]:
-    points = unit(axes[:, : max(2, count - 1)]).numpy()  # that many tell so many centres apart
+def _k_means(space: _Space, count: int, seed: int) -> tuple[Tensor, float]:
+    points = space.for_clusters(count)
     fitted = KMeans(count, n_init=3, random_state=seed)
     fitted.fit(points[sample(torch.arange(len(points)), FITTED_NODES)])
     return torch.from_numpy(fitted.predict(points)).long(), fitted.inertia_

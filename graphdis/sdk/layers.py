@@ -35,7 +35,11 @@ class Linear(nn.Module):
         self.bias = nn.Parameter(torch.zeros(outputs)) if bias else None
 
     def forward(self, x: Features) -> Tensor:
-        return self.biased(x @ self.weight)
+        return self.biased(self.product(x))
+
+    def product(self, x: Features) -> Tensor:
+        """x W. Into few columns, BLAS is several times as fast with W stored by column."""
+        return x @ (self.weight.T.contiguous().T if isinstance(x, Tensor) else self.weight)
 
     def biased(self, product: Tensor) -> Tensor:
         """Add b, for a layer that does more between x W and that."""

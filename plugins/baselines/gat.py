@@ -37,7 +37,7 @@ class GatLayer(nn.Module):
         nn.init.xavier_uniform_(self.attention.view(heads, -1))
 
     def forward(self, x: Features, looped: SparseMatrix) -> Tensor:
-        joined = x @ self.linear.weight
+        joined = self.linear.product(x)
         h = joined.view(len(joined), self.heads, -1).transpose(0, 1)
         # One product gives each head's two terms: [of the node or the neighbour, heads, nodes].
         own_head = torch.eye(self.heads, device=h.device)[:, :, None]

@@ -26,7 +26,7 @@ class GcnLayer(nn.Module):
         self.linear = Linear(inputs, outputs)
 
     def forward(self, x: Features, propagation: SparseMatrix) -> Tensor:
-        return self.linear.biased(propagation @ (x @ self.linear.weight))
+        return self.linear.biased(propagation @ self.linear.product(x))
 
 
 class Convolutional(Stack[Opt]):

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from graphdis.sdk import Features, Linear
+from graphdis.sdk import Features, Graph, Linear
 
 from .stack import Opt, Stack, StackOptions
 
@@ -19,3 +19,8 @@ class Perceptron(Stack[Opt]):
 
 class Mlp(Perceptron[StackOptions]):
     reads_edges = "none"
+
+    def scores(self, graph: Graph, nodes: Tensor) -> Tensor:
+        if not isinstance(x := graph.features, Tensor):  # sparse rows cost more to pick than to use
+            return super().scores(graph, nodes)
+        return self.through_layers(x.index_select(0, nodes), None).scores

@@ -2,7 +2,18 @@
 
 from dataclasses import dataclass
 
-from graphdis.sdk import GradientOptions, Graph, Linear, Output, Shape, Supervised, option
+from torch import Tensor
+
+from graphdis.sdk import (
+    GradientOptions,
+    Graph,
+    Linear,
+    Output,
+    Shape,
+    SparseMatrix,
+    Supervised,
+    option,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,7 +28,18 @@ class Sgc(Supervised[Options]):
         self.linear = Linear(shape.features, shape.classes)
 
     def forward(self, graph: Graph) -> Output:
-        x = graph.features @ self.linear.weight  # first, as Âᴷ X would be dense
-        for _ in range(self.opt.hops):
-            x = graph.propagation @ x
+        # X W comes first, as Âᴷ X would be dense.
+        x = _spread(graph, self.opt.hops, self.linear.product(graph.features))
         return Output(self.linear.biased(x))
+
+    def scores(self, graph: Graph, nodes: Tensor) -> Tensor:
+        if isinstance(graph.features, SparseMatrix):
+            return super().scores(graph, nodes)
+        return self.linear(graph.derived(_spread, self.opt.hops).index_select(0, nodes))
+
+
+def _spread(graph: Graph, hops: int, x: Tensor | None = None) -> Tensor:
+    x = graph.x if x is None else x
+    for _ in range(hops):
+        x = graph.propagation @ x
+    return x

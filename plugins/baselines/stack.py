@@ -8,6 +8,7 @@ from typing import TypeVar
 from torch import Tensor, nn
 
 from graphdis.sdk import (
+    Features,
     Graph,
     Output,
     Reach,
@@ -47,8 +48,10 @@ class Stack(Supervised[Opt]):
         self.layers = nn.ModuleList(self.layer(*size, place == opt.layers) for place, size in sizes)
 
     def forward(self, graph: Graph) -> Output:
-        *hidden_layers, last = self.layers
-        x, hidden, context = graph.features, None, self.context(graph)
+        return self.through_layers(graph.features, self.context(graph))
+
+    def through_layers(self, x: Features, context: object) -> Output:
+        (*hidden_layers, last), hidden = self.layers, None
         x = dropout(x, self.opt.dropout * self.opt.drop_inputs, self.training)
         for layer in hidden_layers:
             hidden = self.activate(layer(x, context))

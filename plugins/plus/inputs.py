@@ -10,8 +10,9 @@ from ..baselines.gcn import no_shared_features
 
 def weighted(x: Features, idf: float) -> Features:
     """Sparse rows at length 1, each feature weighed by its rarity to the power `idf`. Dense rows
-    keep their sizes, which may mean something, and get length 1 on average."""
+    are centred. They keep their sizes, which may mean something, and get length 1 on average."""
     if isinstance(x, Tensor):
+        x = x - x.mean(0)
         return x / x.square().sum(1).mean().sqrt().clamp_min(1e-20)
     holders = x.columns.bincount(minlength=x.shape[1])
     rarity = (x.shape[0] / (holders + 1)).log().clamp_min(0) + 0.1

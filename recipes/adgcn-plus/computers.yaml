@@ -4,17 +4,20 @@ format: 1
 model:
   name: adgcn-plus
   own: 0
-  near: 0
   similar: 0
   attention_epochs: 0
   component_dim: 8
-  hops: 4
   bridge: 0
   node_dropout: 0.4
   tolerance: 1
+  lr: 0.04
+  far: 0
+  consistency: 1.5
+  leeway: 4
 data:
   name: computers
   split: random
 train:
   epochs: 150
   patience: 60
+  select: val_loss

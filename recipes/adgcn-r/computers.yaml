@@ -3,20 +3,20 @@
 format: 1
 model:
   name: adgcn-r
-  layers: 4
+  layers: 2
   iterations: 2
-  bias: true
-  bias_start: 0.1
   input_dropout: 0.3
   projection_dropout: 0.2
-  lr: 0.007
+  lr: 0.02
   weight_decay: 0.002
   alpha: 0.85
   beta: 0.15
 data:
   name: computers
   split: random
+  normalize_features: true
 train:
-  epochs: 200
+  epochs: 120
   patience: 30
   average: 0.8
+  select: val_loss

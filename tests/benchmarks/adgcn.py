@@ -1,5 +1,7 @@
-"""ADGCN's speed and memory: python tests/benchmarks/adgcn.py [process] [epoch] [refinement]"""
+"""ADGCN's speed and memory: adgcn.py [process] [epoch] [peak] [refinement]"""
 
+import timeit
+from functools import partial
 from statistics import mean, median
 from unittest import mock
 
@@ -43,6 +45,34 @@ def epoch():
             )
 
 
+def peak():
+    """The forward kernel's arithmetic on one thread, beside that of a large matrix product."""
+    import numpy as np
+    import torch
+    from threadpoolctl import threadpool_limits
+
+    import graphdis
+    from graphdis.sdk import Routing, aggregate
+
+    def rate(operations, call):
+        return operations / min(timeit.repeat(call, number=1, repeat=7)) / 1e9
+
+    torch.set_num_threads(1)
+    square, half = np.ones((2048, 2048), np.float32), torch.tensor(0.5)
+    with threadpool_limits(1):
+        most = rate(2 * 2048**3, lambda: square @ square)
+    row("Graph", "Kernel, GFLOP/s", "Matrix product, GFLOP/s", "Share")
+    for data, (width, layers, rounds) in SIZES.items():
+        a = graphdis.dataset(data).adjacency
+        x = torch.rand(a.shape[0], 5, width)
+        # A round takes a dot product and a weighted sum for each edge, and scales each node.
+        operations = layers * rounds * 5 * width * (4 * len(a.values) + 3 * len(x))
+        ours = rate(
+            operations, partial(aggregate, x, a, half, half, Routing(rounds), layers=layers)
+        )
+        row(data, f"{ours:.0f}", f"{most:.0f}", f"{ours / most:.0%}")
+
+
 def refinement():
     """The shipped adgcn-r recipes, against the same epochs with gamma = 0. Three seeds."""
     row("Graph", "Epochs", "Without, s", "With, s", "Added")
@@ -62,4 +92,4 @@ def refinement():
 
 
 if __name__ == "__main__":
-    main(process, epoch, refinement)
+    main(process, epoch, peak, refinement)

@@ -18,6 +18,21 @@ def train(model, data, **kwargs):
         return graphdis.train(model, data, out=folder, **kwargs)
 
 
+def untuned_graphs():
+    """Three graphs that no setting was chosen on. The large ones have 100,000 edges."""
+    import numpy as np
+
+    from graphdis.data import generated
+
+    people, rng = generated.people(7, 20_000, 2000, [3, 1, 1, 0]), np.random.default_rng(0)
+    y, mix = people.groups[0], rng.standard_normal((2000, 128), np.float32)
+    return {
+        "Small": graphdis.dataset("cora-ml"),
+        "Sparse": graphdis.Graph.from_arrays(people.x, people.edges, y, name="sparse"),
+        "Dense": graphdis.Graph.from_arrays(people.x @ mix / 6, people.edges, y, name="dense"),
+    }
+
+
 def row(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
@@ -26,7 +41,7 @@ def whole_process(command, out=None):
     """Seconds and peak MB, on Linux. The peak starts from this process's, so call it early."""
     with tempfile.TemporaryDirectory() as folder:
         place = {None: folder, "FILE": f"{folder}/file"}.get(out, out)
-        out = [] if command == "--help" else ["--out", place, "--quiet"]
+        out = [] if command.split()[0] in ("--help", "eval") else ["--out", place, "--quiet"]
         started = time.perf_counter()
         arguments = [sys.executable, "-m", "graphdis", *command.split(), *out]
         child = subprocess.Popen(arguments, stdout=subprocess.DEVNULL)

@@ -1,9 +1,10 @@
-"""The other models' speed: python tests/benchmarks/models.py [memory] [textbook] [amgcn] [every]"""
+"""The other models' speed: models.py [memory] [peers] [defences] [amgcn] [every]"""
 
-import time
-from statistics import median
+import timeit
+from functools import partial
+from unittest import mock
 
-from common import main, row, train, whole_process
+from common import main, row, train, untuned_graphs, whole_process
 
 import graphdis
 from graphdis import registry
@@ -16,85 +17,54 @@ def memory():
         row(job, f"{seconds:.1f}", f"{peak:.0f}")
 
 
-def seconds_per_epoch(network, loss, epochs):
-    """A textbook loop: one step of Adam, then one pass to validate."""
-    import torch
+def peers():
+    """Each cell is the textbook script's time over ours, then the fastest form's."""
+    from peers import LAYERS, forms
 
-    optimizer, times = torch.optim.Adam(network.parameters(), 0.01, weight_decay=5e-4), []
-    for _ in range(epochs):
-        started = time.perf_counter()
-        optimizer.zero_grad()
-        loss(network.train()).backward()
-        optimizer.step()
-        with torch.no_grad():
-            loss(network.eval())
-        times.append(time.perf_counter() - started)
-    return median(times)
+    from graphdis.data import splits
+
+    graphs = untuned_graphs()
+    row("Model", *graphs)
+    for name in LAYERS:
+        cells = []
+        for kind, graph in graphs.items():
+            run = train(name, graph, split="0.6", epochs=15)
+            ours, split = run.seconds_per_epoch, splits.apply(graph, "0.6", 0)
+            theirs = forms(name, split, compiled=kind == "Dense")
+            best = min(theirs, key=theirs.get)
+            cells.append(f"{theirs['edge list'] / ours:.1f}, {theirs[best] / ours:.1f} ({best})")
+        row(f"`{name}`", *cells)
 
 
-def textbook():
-    """Against PyG's layers at the same sizes, with dropout before each, as its examples have it."""
-    import torch
-    from torch.nn import ELU, Dropout, Linear, ReLU
-    from torch.nn import functional as F
-    from torch_geometric import nn
+def defences():
+    """A whole fit of 50 epochs against DeepRobust's classes, which hold n x n matrices."""
+    from graphdis.plugins.attacks import adapter
 
-    def network(name, features, classes):
-        def on_graph(layer):
-            return layer, "x, edges -> x"
-
-        first, activation, last = {
-            "gcn": lambda: (
-                nn.GCNConv(features, 64, cached=True),
-                ReLU(),
-                nn.GCNConv(64, classes, cached=True),
-            ),
-            "gat": lambda: (
-                nn.GATConv(features, 8, 8, dropout=0.6),
-                ELU(),
-                nn.GATConv(64, classes, dropout=0.6),
-            ),
-            "sage": lambda: (nn.SAGEConv(features, 64), ReLU(), nn.SAGEConv(64, classes)),
-            "appnp": lambda: (Linear(features, 64), ReLU(), Linear(64, classes)),
-        }[name]()
-        if name == "appnp":
-            layers = [first, activation, Dropout(), last, on_graph(nn.APPNP(10, 0.1, cached=True))]
-        else:
-            layers = [on_graph(first), activation, Dropout(), on_graph(last)]
-        return nn.Sequential("x, edges", [(Dropout(), "x -> x"), *layers])
-
-    cora = graphdis.dataset("cora")
-    nodes = 20_000
-    dense = graphdis.Graph.from_arrays(
-        torch.randn(nodes, 128),
-        torch.randint(nodes, (2, 5 * nodes)),
-        torch.randint(10, (nodes,)),
-        name="dense",
-    )
-    row("Graph", "Model", "Threads", "PyG, ms", "graphdis, ms", "Ratio")
-    for graph in (cora, dense):
-        for name in ("gcn", "gat", "appnp", "sage"):
-            for threads in (1, 2):
-                torch.set_num_threads(threads)
-                ours = train(name, graph, epochs=30).seconds_per_epoch
-                theirs = seconds_per_epoch(
-                    network(name, graph.x.shape[1], len(graph.classes)),
-                    lambda net, g=graph: F.cross_entropy(net(g.x, g.edge_index)[:140], g.y[:140]),
-                    15,
-                )
-                row(
-                    graph.name,
-                    name,
-                    threads,
-                    f"{1000 * theirs:.1f}",
-                    f"{1000 * ours:.1f}",
-                    f"{theirs / ours:.1f}",
-                )
+    graph = graphdis.dataset("cora-ml")
+    arrays = adapter.features(graph), graph.adjacency.to_scipy(), adapter.labels(graph)
+    parts = adapter.nodes(graph.train), adapter.nodes(graph.val)
+    sizes = {"nfeat": arrays[0].shape[1], "nhid": 16, "nclass": len(graph.classes), "device": "cpu"}
+    row("Model", "DeepRobust, s", "graphdis, s", "Ratio")
+    for name, module, kind, own in (
+        ("gcn-jaccard", "gcn_preprocess", "GCNJaccard", {}),
+        ("gcn-svd", "gcn_preprocess", "GCNSVD", {}),
+        ("rgcn", "r_gcn", "RGCN", {"nnodes": graph.nodes}),
+    ):
+        with mock.patch.object(adapter, "_PACKAGES", {"defense": ("gcn", "GCN", module)}):
+            stock = getattr(adapter._load()[0], kind)(**sizes, **own)
+        calls = (
+            partial(stock.fit, *arrays, *parts, train_iters=50, verbose=False),
+            partial(train, name, graph, epochs=50, settings={"model.hidden": 16}),
+        )
+        with adapter.hushed():
+            theirs, ours = (min(timeit.repeat(call, number=1, repeat=2)) for call in calls)
+        row(f"`{name}`", f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.0f}")
 
 
 def amgcn():
     """Against the authors' formulation, with dense features and n x n losses, at their sizes."""
     import torch
+    from peers import seconds_per_epoch
     from torch.nn import functional as F
 
     from graphdis.sdk import Shape
@@ -136,17 +106,17 @@ def amgcn():
 
 def every():
     """Each model at its defaults: ms an epoch, and in brackets any first epoch over a second."""
-    graphs = [graphdis.dataset(name) for name in ("cora", "pubmed", "photo")]
-    row("Model", *(graph.name for graph in graphs))
+    graphs = untuned_graphs()
+    row("Model", *graphs)
     for name in registry.models():
         train(name, "demo", epochs=1)  # load the kernels
         cells = []
-        for graph in graphs:
-            run = train(name, graph, epochs=7)
+        for graph in graphs.values():
+            run = train(name, graph, epochs=5)
             first = run.results[0].history[0].seconds
             cells.append(f"{1000 * run.seconds_per_epoch:.1f}" + f" ({first:.0f} s)" * (first > 1))
-        row(name, *cells)
+        row(f"`{name}`", *cells)
 
 
 if __name__ == "__main__":
-    main(memory, textbook, amgcn, every)
+    main(memory, peers, defences, amgcn, every)

@@ -21,6 +21,7 @@ BLOCK_VALUES = 1 << 13  # scaled at once, in the cache
 _NAMES_A_ROW = re.compile(
     r"|(.*_)?(id|uuid|guid|key|index|idx|name|email|url)|unnamed.*|row.*|label|no"
 )
+_WHOLE = r"\d{1,30}(\.0+)?"
 _LIST = r"\[?\s*([+-]?[\d.]+([eE][+-]?\d+)?\s*([,; ]\s*|$|\]))*\]?"
 
 Record = dict[str, Any]  # a column's `name` and `kind`, and a number's `scale`
@@ -78,14 +79,12 @@ class Features:
     def matrix(self) -> Any:
         """Dense, or sparse where under a quarter of the values are non-zero."""
         sparse = [scipy.sparse.issparse(block) for block in self.blocks]
-        used = sum(
-            b.nnz if s else np.count_nonzero(b) for b, s in zip(self.blocks, sparse, strict=True)
-        )
+        used = sum(b.nnz if hasattr(b, "nnz") else np.count_nonzero(b != 0) for b in self.blocks)
         memory.require(
             min(24 * int(used), 8 * self.nodes * len(self.names)), "The features", content.SMALLER
         )
         if 4 * used < self.nodes * len(self.names):
-            return scipy.sparse.hstack(list(map(scipy.sparse.csc_array, self.blocks))).tocsr()
+            return scipy.sparse.hstack(list(map(_compressed, self.blocks))).tocsr()
         dense = [b.toarray() if s else b for b, s in zip(self.blocks, sparse, strict=True)]
         return dense[0] if len(dense) == 1 else np.hstack(dense)
 
@@ -102,7 +101,8 @@ class Features:
         ]
         scaled = np.array([scale is not None for scale in scales])
         joint = Scale(*np.array([scale or (0, 1, 0, 1) for scale in scales], np.float64).T)
-        memory.require(6 * self.nodes * len(names), "The features", content.SMALLER)
+        if (needed := 6 * self.nodes * len(names)) > 10**6:  # asking takes longer than the rest
+            memory.require(needed, "The features", content.SMALLER)
         block, lacking = np.empty((self.nodes, len(names)), np.float32), np.zeros(len(names), bool)
         for start in range(0, self.nodes, step := BLOCK_VALUES // len(names) + 1):
             part = x[rows[start : start + step]]
@@ -189,19 +189,29 @@ class Features:
         self._add({"name": name, "kind": kind}, names, has[:, kept])
 
 
+def _compressed(block: Any) -> Any:
+    if scipy.sparse.issparse(block) or block.shape[1] > 1:
+        return scipy.sparse.csc_array(block)
+    rows = np.flatnonzero(block != 0)  # scipy takes several times as long over one column
+    return scipy.sparse.csc_array((block[rows, 0], rows, [0, len(rows)]), block.shape)
+
+
 def _identifies(name: str, column: Column) -> bool:
     """Nearly every value is new, and the name or the values are those of an id."""
     if is_list(column):
         return False
     named = bool(_NAMES_A_ROW.fullmatch(plain(name)))
-    if not named and len(column[:200].unique()) < 0.9 * len(column[:200]):
+    if not named and (
+        len(column[:200].unique()) < 0.9 * len(column[:200])
+        or not matches(texts(column[:200]), f"{_WHOLE}|").all()
+    ):
         return False
     cells = texts(column[:SCALE_ROWS])
     cells = cells.filter(pc.not_equal(cells, ""))
     distinct = len(cells.unique())
     if named:
         return distinct >= 0.9 * len(cells) > 0
-    if distinct < max(10, len(cells)) or not matches(cells, r"\d{1,30}(\.0+)?").all():
+    if distinct < max(10, len(cells)) or not matches(cells, _WHOLE).all():
         return False
     whole = [int(cell.partition(".")[0]) for cell in cells.to_pylist()]
     low, high = min(whole), max(whole)

@@ -44,7 +44,7 @@ def read(table: Table, place: int, *, must: bool = False) -> np.ndarray | None:
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         values = np.asarray(column.cast(pa.float64(), safe=False))
     elif must or not is_list(column):
-        values = _from_text(table, place, texts(column), must)
+        values = _from_text(table, place, column, must)
     if values is None:
         return None
     problem = f"{{}} in column {name!r} is infinite. Give a number, or leave it blank."
@@ -55,9 +55,12 @@ def read(table: Table, place: int, *, must: bool = False) -> np.ndarray | None:
 def _from_text(table: Table, place: int, cells: Column, must: bool) -> np.ndarray | None:
     name = table.name(place)
     if table.delimiter != ";":
-        with suppress(pa.ArrowInvalid):  # which most columns of numbers pass
+        with suppress(pa.ArrowException):  # which most columns of numbers pass
+            return np.asarray(cells.cast(pa.float64()))
+        cells = texts(cells)
+        with suppress(pa.ArrowInvalid):
             return np.asarray(pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64()))
-    coded = cells.combine_chunks().dictionary_encode()
+    coded = texts(cells).combine_chunks().dictionary_encode()
     distinct, rows = _bare(coded.dictionary), np.asarray(coded.indices)
     missing, infinite = matches(distinct, MISSING), matches(distinct, _INFINITE)
     point, comma = matches(distinct, _POINT), matches(distinct, _COMMA)
