@@ -18,6 +18,8 @@ from graphdis.sdk import Shape, Task
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
+# Triton reads this once, when it is first imported, and PyG imports it.
+os.environ.setdefault("TRITON_INTERPRET", "0" if torch.cuda.is_available() else "1")
 if "GRAPHDIS_DATA" in os.environ:  # tests run in folders of their own
     os.environ["GRAPHDIS_DATA"] = str(Path(os.environ["GRAPHDIS_DATA"]).absolute())
 

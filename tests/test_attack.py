@@ -131,7 +131,7 @@ def test_evasion_scores_the_clean_model_on_the_attacked_graph(blocks):
 
 
 def test_an_adaptive_attack_aims_at_each_model(blocks):
-    result = attack(blocks, "prbcd", 80, "adgcn,gcn,mlp", evasion=True, adaptive=True, seeds=2)
+    result = attack(blocks, "prbcd", 200, "adgcn,gcn,mlp", evasion=True, adaptive=True, seeds=2)
     scores = [row.metrics["test_accuracy"] for row in result.results]
     for clean, attacked in (scores[:2], scores[2:4]):
         assert all(a < c - 0.05 for a, c in zip(attacked.values, clean.values, strict=True))

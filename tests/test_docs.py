@@ -52,6 +52,15 @@ def test_the_experiment_and_tuning_examples(cli):
     assert "| adgcn layers=2 |" in Path("sweep/depth.md").read_text("utf-8")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "made"), [("attacks.md", "attacked/flips.csv"), ("analysis.md", "report.html")]
+)
+def test_a_pages_first_commands(cli, name, made):
+    follow(cli, block(name, "sh"))
+    assert Path(made).stat().st_size
+
+
 def test_every_link_between_pages_leads_somewhere():
     for path in (*DOCS.glob("*.md"), DOCS.parent / "README.md"):
         for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", path.read_text("utf-8")):

@@ -17,7 +17,6 @@ from graphdis.sdk import Routing, unit
 
 CUDA = torch.cuda.is_available()
 DEVICE = torch.device("cuda" if CUDA else "cpu")
-os.environ.setdefault("TRITON_INTERPRET", "0" if CUDA else "1")
 kernels = pytest.importorskip("graphdis.ops.aggregation_triton", reason="needs triton")
 needs_cuda = pytest.mark.skipif(not CUDA, reason="needs a CUDA device")
 

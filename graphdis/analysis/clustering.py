@@ -20,7 +20,7 @@ from graphdis.sdk import Output, unit
 
 FITTED_NODES = 50_000  # the centres of a larger graph come from a sample
 SILHOUETTE_NODES = 1000
-LEADING_SHARE = 0.6
+LEADING_SHARE = 0.5  # of the variance. Vectors whose leading axes hold less are clustered whole
 TRIED_COUNTS = range(2, 13)
 
 

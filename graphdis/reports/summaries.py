@@ -252,7 +252,7 @@ def _node(node: Result) -> Summary:
     yield from _cut(table, "are in neighbours.csv")
 
 
-def _cell(row: Result, metric: str) -> str:
+def score_cell(row: Result, metric: str) -> str:
     if metric not in row["metrics"]:
         return row["status"] if row["status"] != "done" else ""
     found, paper = row["metrics"][metric], (row["reference"] or {}).get(metric)
@@ -262,7 +262,7 @@ def _cell(row: Result, metric: str) -> str:
     return text + (f" ({percent(paper)})" if paper else "") + short
 
 
-def _grid(rows: Sequence[Result], cell: Callable[[Result], str]) -> Table:
+def grid(rows: Sequence[Result], cell: Callable[[Result], str]) -> Table:
     names, columns = (list(dict.fromkeys(row[key] for row in rows)) for key in ("row", "column"))
     cells = {(row["row"], row["column"]): cell(row) for row in rows}
     return Table(
@@ -276,6 +276,12 @@ def _p_value(row: Result) -> str:
     return "" if row["p_value"] is None else f"{row['p_value']:.2g}"
 
 
+def caption(title: str, metric: str, multilabel: bool) -> str:
+    labels = SCORES | CLUSTER | REFINE | (MULTILABEL if multilabel else {})
+    label = COSTS.get(metric) or f"{labels.get(metric, metric)}, %"
+    return f"{title}: {label}" if title else label
+
+
 def experiment(result: Result) -> Summary:
     yield Line(result["title"], "bold")
     rows = result["results"]
@@ -285,16 +291,14 @@ def experiment(result: Result) -> Summary:
         ]
         yield Table(["Table", "Row", "Column", "Seeds", "Finished"], work, words=3)
         return
-    labels = SCORES | MULTILABEL if result["multilabel"] else SCORES
     for title in dict.fromkeys(row["table"] for row in rows):
         own = [row for row in rows if row["table"] == title]
         for metric in result["metrics"]:
-            label = COSTS.get(metric) or f"{(labels | CLUSTER | REFINE).get(metric, metric)}, %"
-            yield Line(f"{title}: {label}" if title else label)
-            yield _grid(own, partial(_cell, metric=metric))
+            yield Line(caption(title, metric, result["multilabel"]))
+            yield grid(own, partial(score_cell, metric=metric))
         if any(row["p_value"] is not None for row in own):
             yield Line("p of a paired t-test against the row marked -, on the first score")
-            yield _grid(own, _p_value)
+            yield grid(own, _p_value)
     counts = sorted({len(row["seeds"]) for row in rows})
     sources = dict.fromkeys(row["reference"]["source"] for row in rows if row["reference"])
     papers = f" In brackets: {'; '.join(sources)}." * bool(sources)

@@ -1,6 +1,8 @@
-"""What the analyses cost, and what the components find: analysis.py [speed] [factors]"""
+"""What the analyses cost and find: analysis.py [speed] [factors] [distrust]"""
 
+import csv
 import tempfile
+from pathlib import Path
 
 import numpy as np
 from common import main, row, whole_process
@@ -75,5 +77,29 @@ def factors():
             row(labels, title, *("" if m != m else f"{m:.{d}f} ± {s:.{d}f}" for m, s, d in spreads))
 
 
+def distrust():
+    """ROC-AUC of `refine adgcn-plus`'s ranking, for the published metattack's added edges."""
+    from sklearn.metrics import roc_auc_score
+
+    def rows(folder, name):
+        with Path(folder, name).open() as file:
+            return {(r["source"], r["target"]): r for r in csv.DictReader(file)}
+
+    rates = 0.05, 0.15, 0.25
+    row("Graph", *(f"{rate:.0%}" for rate in rates))
+    for data in ("cora-lcc", "citeseer-lcc", "polblogs"):
+        with tempfile.TemporaryDirectory() as at:
+            areas = []
+            for rate in rates:
+                out, refined = f"{at}/{rate}", f"{at}/refined-{rate}"
+                graphdis.attack(data, published=True, rate=rate, models="none", out=out)
+                graphdis.refine("adgcn-plus", f"{out}/graph-{rate}", out=refined)
+                added, changes = rows(out, "flips.csv"), rows(refined, "changes.csv")
+                given = {pair: r for pair, r in changes.items() if float(r["old_weight"])}
+                trust = [float(r["score"]) for r in given.values()]
+                areas.append(roc_auc_score([pair not in added for pair in given], trust))
+        row(f"`{data}`", *(f"{area:.3f}" for area in areas))
+
+
 if __name__ == "__main__":
-    main(speed, factors)
+    main(speed, factors, distrust)

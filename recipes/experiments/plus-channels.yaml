@@ -1,0 +1,20 @@
+# graphdis run plus-channels --jobs 2
+format: 1
+experiment:
+  title: "ADGCN+ at its defaults without each channel, where the edges help and where they do not"
+  against: adgcn-plus
+model:
+  name: adgcn-plus
+data:
+  name: [cora-ml, amgcn-case1, amgcn-case2]
+train:
+  seeds: 5
+  epochs: 150
+variants:
+  adgcn-plus: {}
+  even attention: {model.attention_epochs: 0}
+  one component: {model.components: 1, model.component_dim: 64}
+  no own: {model.own: 0}
+  no near: {model.near: 0}
+  no far: {model.far: 0}
+  no similar: {model.similar: 0}
