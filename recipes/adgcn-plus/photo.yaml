@@ -3,18 +3,21 @@
 format: 1
 model:
   name: adgcn-plus
-  component_dim: 8
-  far: 0
+  own: 0
+  similar: 0
   attention_epochs: 0
+  component_dim: 8
+  bridge: 0
   node_dropout: 0.4
   tolerance: 1
-  own: 0.3
-  similar: 0
-  bridge: 0
-  scale: 3
+  lr: 0.04
+  far: 0
+  consistency: 1.5
+  leeway: 4
 data:
   name: photo
   split: random
 train:
   epochs: 150
   patience: 60
+  select: val_loss

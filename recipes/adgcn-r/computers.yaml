@@ -11,6 +11,7 @@ model:
   weight_decay: 0.002
   alpha: 0.85
   beta: 0.15
+  gamma: 0.05
 data:
   name: computers
   split: random
