@@ -91,7 +91,7 @@ class Convolution(nn.Module):
 class AmGcn(Supervised[Options]):
     """`Output.components` holds the channels too."""
 
-    attention_names = "topology", "feature", "common"
+    attention_names = component_names = "topology", "feature", "common"
 
     @classmethod
     def refusal(cls, graph: Graph) -> str | None:

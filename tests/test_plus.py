@@ -112,6 +112,12 @@ def test_trust_restores_accuracy_and_refine_ranks_by_it(poisoned):
     assert result.after["homophily"] > result.before["homophily"] + 0.1
 
 
+def test_components_are_not_named_after_channels(blocks):
+    found = graphdis.explain(graphdis.train("adgcn-plus", blocks, epochs=3), node=0)["node"]
+    assert {row["component"] for row in found["neighbours"]} <= set("1234")
+    assert list(found["attention"]) == ["own", "near", "far", "similar"]
+
+
 @pytest.mark.parametrize(("data", "useful"), [("amgcn-case1", (0, 3)), ("amgcn-case2", (1, 2))])
 def test_attention_finds_the_informative_source(data, useful):
     run = graphdis.train("adgcn-plus", data, epochs=80, settings={"train.select": "val_loss"})

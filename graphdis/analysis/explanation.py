@@ -31,8 +31,7 @@ class Explanation:
     @cached_property
     def component_names(self) -> list[str]:
         count = 0 if self.output.components is None else self.output.components.shape[1]
-        channels = self.model.attention_names
-        return list(channels) if len(channels) == count else [str(k + 1) for k in range(count)]
+        return list(self.model.component_names) or [str(k + 1) for k in range(count)]
 
     def drivers(self) -> dict[str, list[dict[str, Any]]]:
         """For each component, the features that move it most, beyond what they do to the rest."""

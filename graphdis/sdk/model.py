@@ -104,6 +104,7 @@ class Model(nn.Module, options.Configured, ABC, Generic[Opt]):
     reads_edges: ClassVar[Literal["soft", "whole", "none"]] = "soft"
     inductive: ClassVar[bool] = True  # whether it can score nodes that it was not trained on
     attention_names: ClassVar[tuple[str, ...]] = ()  # the names of `Output.attention`'s columns
+    component_names: ClassVar[tuple[str, ...]] = ()  # or else the components are numbered
 
     def __init__(self, opt: Opt, shape: Shape) -> None:
         super().__init__()
