@@ -16,6 +16,7 @@ from graphdis.training import team
 
 EPOCH_BATCHES = 50  # an epoch ends after so many, so that validation comes often on any graph
 EXACT_NODES, VALIDATED_NODES = 100_000, 10_000  # a larger graph is validated on a sample
+BYSTANDERS = 1024  # at least, as a loss on unlabelled nodes needs many of them
 WARM_EPOCHS = 3  # before a step is captured
 
 
@@ -134,7 +135,7 @@ class Batched(Whole):
         model, reach, losses = self.model, self.model.batch_reach(), []
         for nodes, share in self._parts():
             model.zero_grad()
-            bystanders = self._size // team.size() if reach.bystanders else 0
+            bystanders = max(self._size, BYSTANDERS) // team.size() if reach.bystanders else 0
             losses.append(share * model.compute_gradients(self._batch(nodes, bystanders)).detach())
             team.mix_gradients(model.parameters(), share)
             for optimizer in self.optimizers:

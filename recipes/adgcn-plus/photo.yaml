@@ -3,17 +3,19 @@
 format: 1
 model:
   name: adgcn-plus
-  own: 0
+  own: 0.15
   similar: 0
   attention_epochs: 0
   component_dim: 8
-  bridge: 0
-  node_dropout: 0.4
+  bridge: 0.3
+  node_dropout: 0.6
   tolerance: 1
   lr: 0.04
   far: 0
-  consistency: 1.5
-  leeway: 4
+  consistency: 1
+  scale: 2
+  temperature: 0.5
+  input_dropout: 0.2
 data:
   name: photo
   split: random

@@ -1,12 +1,12 @@
 # graphdis run plus-channels --jobs 2
 format: 1
 experiment:
-  title: "ADGCN+ at its defaults without each channel, where the edges help and where they do not"
+  title: "ADGCN+ without each channel, on graphs whose edges say much and little"
   against: adgcn-plus
 model:
   name: adgcn-plus
 data:
-  name: [cora-ml, amgcn-case1, amgcn-case2]
+  name: [cora-ml, amgcn-case2, uai]
 train:
   seeds: 5
   epochs: 150
@@ -18,3 +18,5 @@ variants:
   no near: {model.near: 0}
   no far: {model.far: 0}
   no similar: {model.similar: 0}
+where:
+  uai: {train.seeds: 3}

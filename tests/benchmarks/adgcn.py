@@ -23,6 +23,7 @@ def process():
     row("Command", "Seconds", "Peak MB")
     large = " ".join(f"--set {key}={value}" for key, value in authors_size("pubmed").items())
     jobs = [f"train adgcn {data}" for data in ("demo", *SIZES)]
+    jobs += ["train adgcn-plus cora", "train grand cora"]
     for job in ["--help", *jobs, f"train adgcn-r pubmed {large} --set train.epochs=25"]:
         seconds, peak = map(median, zip(*(whole_process(job) for _ in range(3)), strict=True))
         row(job, f"{seconds:.2f}", f"{peak:.0f}")

@@ -1,4 +1,4 @@
-"""Every command, and its heaviest step beside a peer: commands.py [commands] [steps]"""
+"""Every command, and its steps beside peers: commands.py [commands] [steps] [sweep]"""
 
 import json
 import tempfile
@@ -128,5 +128,20 @@ def steps():
         row(title, *ratios)
 
 
+def sweep():
+    """Whole processes, for 120 trials of gcn on Cora at one thread each."""
+    grid = {"model": {"name": "gcn"}, "data": {"name": "cora"}}
+    grid |= {"train": {"seeds": 120, "epochs": 200, "patience": 0}}
+    row("Jobs", "Seconds", "Outside the epochs")
+    for jobs in (1, 2):
+        with tempfile.TemporaryDirectory() as at:
+            Path(at, "grid.yaml").write_text(json.dumps(grid))
+            seconds, _ = whole_process(f"run {at}/grid.yaml --jobs {jobs}", f"{at}/out")
+            kept = (json.loads(path.read_bytes()) for path in Path(at, "out/trials").glob("*.json"))
+            costs = [trial["outcome"]["metrics"][0] for trial in kept]
+        inside = sum(cost["ms_per_epoch"] * cost["epochs"] for cost in costs) / 1000 / jobs
+        row(jobs, f"{seconds:.1f}", f"{1 - inside / seconds:.0%}")
+
+
 if __name__ == "__main__":
-    main(commands, steps)
+    main(commands, steps, sweep)
