@@ -54,7 +54,12 @@ def test_the_experiment_and_tuning_examples(cli):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "made"), [("attacks.md", "attacked/flips.csv"), ("analysis.md", "report.html")]
+    ("name", "made"),
+    [
+        ("attacks.md", "attacked/flips.csv"),
+        ("analysis.md", "report.html"),
+        ("adgcn-plus.md", "refined/changes.csv"),
+    ],
 )
 def test_a_pages_first_commands(cli, name, made):
     follow(cli, block(name, "sh"))
