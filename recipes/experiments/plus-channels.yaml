@@ -6,7 +6,7 @@ experiment:
 model:
   name: adgcn-plus
 data:
-  name: [cora-ml, amgcn-case2, uai]
+  name: [cora-ml, amgcn-case2, uai, flickr]
 train:
   seeds: 5
   epochs: 150
@@ -20,3 +20,4 @@ variants:
   no similar: {model.similar: 0}
 where:
   uai: {train.seeds: 3}
+  flickr: {train.seeds: 3}
