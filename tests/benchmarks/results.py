@@ -1,7 +1,8 @@
 """Rewrite the tables in docs/ from finished trials: python tests/benchmarks/results.py OUT
 
 A table stands between `<!-- run: ARGUMENTS -->` and `<!-- end -->`. Its trials come from
-`graphdis run ARGUMENTS --out OUT`; this script runs none.
+`graphdis run ARGUMENTS --out OUT`; this script runs none, and leaves a table as it is unless OUT
+holds all its trials.
 """
 
 import json
@@ -22,18 +23,8 @@ def cell(row, metric, first):
     return summaries.score_cell(row, metric) + " †" * differs
 
 
-def started(rows, key):
-    """The rows of the table's lines, or columns, that hold a score; and the names of the rest."""
-    some = {row[key] for row in rows if row["metrics"]}
-    rest = dict.fromkeys(row[key] for row in rows if row[key] not in some)
-    return [row for row in rows if row[key] in some], list(rest)
-
-
 def summary(result):
-    rows, missing = result["results"], []
-    for key in ("table", "row", "column"):
-        rows, rest = started(rows, key)
-        missing += rest
+    rows = result["results"]
     for title in dict.fromkeys(row["table"] for row in rows):
         for metric in result["metrics"]:
             yield summaries.Line(summaries.caption(title, metric, result["multilabel"]))
@@ -43,13 +34,15 @@ def summary(result):
     bases = {row["against"] for row in rows if row["p_value"] is not None}
     notes = [f"{seeds} seeds."]
     notes += [f"† differs from {bases.pop() if len(bases) == 1 else 'the best'}."] if bases else []
-    notes += [f"Not run: {', '.join(missing)}."] if missing else []
     yield summaries.Line(" ".join(notes))
 
 
 def table(match):
     command = [sys.executable, "-m", "graphdis", "run", *shlex.split(match[2]), "--collect"]
     result = json.loads(subprocess.check_output([*command, "--out", sys.argv[1], "--json"]))
+    if any(row["status"] == "not run" for row in result["results"]):
+        print(f"Left as it is: {match[2]}")
+        return match[0]
     return f"{match[1]}`graphdis run {match[2]}`\n\n{formats.markdown(summary(result))}{match[3]}"
 
 

@@ -1,0 +1,13 @@
+# graphdis train sage computers
+# Chosen on the validation nodes.
+format: 1
+model:
+  name: sage
+  clip: true
+  drop_inputs: false
+data:
+  name: computers
+  split: random
+train:
+  epochs: 200
+  patience: 50
