@@ -1,0 +1,11 @@
+# graphdis train monet citeseer
+# Chosen on the validation nodes.
+format: 1
+model:
+  name: monet
+  dropout: 0.7
+  weight_decay: 0.002
+data:
+  name: citeseer
+  split: public
+  normalize_features: true
