@@ -129,9 +129,9 @@ def steps():
 
 
 def sweep():
-    """Whole processes, for 400 trials of gcn on Cora at one thread each."""
+    """Whole processes, for 120 trials of gcn on Cora at one thread each."""
     grid = {"model": {"name": "gcn"}, "data": {"name": "cora"}}
-    grid |= {"train": {"seeds": 400, "epochs": 200, "patience": 0}}
+    grid |= {"train": {"seeds": 120, "epochs": 200, "patience": 0}}
     row("Jobs", "Seconds", "Outside the epochs")
     for jobs in (1, 2):
         with tempfile.TemporaryDirectory() as at:
