@@ -126,14 +126,7 @@ def test_the_first_run_says_that_it_compiles(process, tmp_path):
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 def test_ctrl_c_keeps_finished_seeds(cli):
     command = [sys.executable, "-m", "graphdis", "train", "mlp", "--seeds", "5000", "--out", "run"]
-    with subprocess.Popen(
-        command,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(
-            signal.SIGINT, signal.SIG_DFL
-        ),  # a background job ignores it
-    ) as child:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as child:
         while child.poll() is None and not Path("run/seed-1").exists():
             time.sleep(0.05)
         child.send_signal(signal.SIGINT)

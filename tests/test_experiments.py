@@ -264,8 +264,6 @@ def test_tune_reads_no_test_label(blocks):
 def start(*arguments):
     command = [sys.executable, "-m", "graphdis", "run", "mine.yaml", "--plugin", "fragile.py"]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "start_new_session": True}
-    # A shell's background job, as this test may be, ignores Ctrl-C, and so would its children.
-    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     return subprocess.Popen([*command, "--out", "out", *arguments], text=True, **options)
 
 
